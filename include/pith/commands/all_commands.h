@@ -1,0 +1,28 @@
+#pragma once
+
+#include "pith/dispatch/command_table.h"
+
+namespace pith {
+
+/// The table of every command. It is made once and never changes.
+const CommandTable& all_commands();
+
+// Each of these is at the end of the file of its name.
+void add_string_commands(CommandTable& table);
+void add_string_set_commands(CommandTable& table);
+void add_counter_commands(CommandTable& table);
+void add_bitmap_commands(CommandTable& table);
+void add_bit_field_commands(CommandTable& table);
+void add_set_commands(CommandTable& table);
+void add_set_algebra_commands(CommandTable& table);
+void add_key_commands(CommandTable& table);
+void add_expiry_commands(CommandTable& table);
+void add_database_commands(CommandTable& table);
+void add_connection_commands(CommandTable& table);
+void add_client_commands(CommandTable& table);
+void add_config_commands(CommandTable& table);
+void add_info_commands(CommandTable& table);
+void add_memory_commands(CommandTable& table);
+void add_command_commands(CommandTable& table);
+
+}  // namespace pith

@@ -1,0 +1,26 @@
+#pragma once
+
+// The kinds of value that settings have. The error texts are Redis's, since CONFIG SET shows them.
+
+#include "pith/config/setting_table.h"
+
+namespace pith::setting_values {
+
+SettingValue integer(int64_t Settings::*field, int64_t least, int64_t most);
+
+/// An integer with an optional unit: k, m and g are powers of 1000; kb, mb and gb of 1024.
+SettingValue bytes(int64_t Settings::*field, int64_t least, int64_t most);
+
+/// File permissions, in octal.
+SettingValue permissions(int64_t Settings::*field);
+
+SettingValue yes_or_no(bool Settings::*field);
+SettingValue text(std::string Settings::*field);
+SettingValue addresses(std::vector<std::string> Settings::*field);
+SettingValue log_level(LogLevel Settings::*field);
+SettingValue output_limits();
+
+/// A setting of which Pith supports one value. Any other is refused with `reason`.
+SettingValue only(std::string_view value, std::string_view reason);
+
+}  // namespace pith::setting_values

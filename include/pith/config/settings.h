@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace pith {
+
+enum class LogLevel : uint8_t { kDebug, kVerbose, kNotice, kWarning, kNothing };
+
+enum class ClientClass : uint8_t { kNormal, kReplica, kPubSub };
+
+/// A client is dropped when its unsent replies pass `hard`, or stay above `soft` for more than
+/// `soft_seconds`. A size of zero is no limit.
+struct OutputLimit {
+  int64_t hard;
+  int64_t soft;
+  int64_t soft_seconds;
+};
+
+/// The value of every setting, with its default. setting_table.cpp names and explains them.
+struct Settings {
+  std::vector<std::string> bind = {"127.0.0.1", "-::1"};
+  int64_t port = 6379;
+  std::string unix_socket;
+  int64_t unix_socket_permissions = 0;
+  int64_t tcp_backlog = 511;
+  int64_t tcp_keepalive = 300;
+  bool protected_mode = true;
+  std::string password;
+
+  int64_t max_clients = 10000;
+  int64_t idle_timeout = 0;
+  int64_t max_bulk_length = int64_t{512} << 20;
+  int64_t query_buffer_limit = int64_t{1} << 30;
+  std::array<OutputLimit, 3> output_limits = {
+      {{int64_t{2} << 30, 0, 0}, {256 << 20, 64 << 20, 60}, {32 << 20, 8 << 20, 60}}};
+
+  int64_t databases = 16;
+  std::string directory = ".";
+  LogLevel log_level = LogLevel::kNotice;
+  std::string log_file;
+
+  int64_t set_max_intset_entries = 512;
+  int64_t set_max_listpack_entries = 128;
+  int64_t set_max_listpack_value = 64;
+
+  /// The absolute path of the file that these were read from, if any.
+  std::string config_file;
+
+  const OutputLimit& output_limit(ClientClass client_class) const {
+    return output_limits[static_cast<size_t>(client_class)];
+  }
+};
+
+}  // namespace pith

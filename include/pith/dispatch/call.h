@@ -1,0 +1,128 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "pith/dispatch/arguments.h"
+#include "pith/dispatch/engine.h"
+#include "pith/keyspace/handle.h"
+
+namespace pith {
+
+/// The hashes of a request's first keys, from when they were prefetched.
+struct KnownHashes {
+  const uint64_t* hashes = nullptr;
+  KeyRange keys;
+};
+
+/// One command being run: all that its handler can see and do.
+class Call {
+ public:
+  /// A handler may state its effect by filling `effect`, which is null while nobody listens.
+  Call(Engine& server, Client& caller, resp::Writer& writer, const TableCommand& declaration,
+       Arguments words, KnownHashes known, std::vector<std::vector<std::string>>* effect)
+      : engine(server),
+        client(caller),
+        reply(writer),
+        command(declaration),
+        arguments(words),
+        known_(known),
+        effect_(effect) {}
+
+  size_t size() const { return arguments.size(); }
+  std::string_view operator[](size_t index) const { return arguments[index]; }
+
+  /// The arguments from `index` on.
+  Arguments from(size_t index) const { return arguments.subspan(index); }
+
+  UnixMillis now() const { return engine.now(); }
+  const Settings& settings() const { return engine.settings; }
+  TypeContext& types() const { return engine.keyspace.state().types; }
+  Database& database() const { return *client.database; }
+
+  /// The database that a client names. Fails if there is none.
+  Database& database(int64_t index) const;
+
+  /// The argument at `index` as a key.
+  [[gnu::always_inline]] Key key(size_t index = 1) const {
+    // The step is 1 or 2.
+    const size_t distance = index - known_.keys.first;
+    const size_t nth = distance >> (known_.keys.step - 1);
+    if (nth >= known_.keys.count || nth * known_.keys.step != distance) [[unlikely]] {
+      return types().names.hashed(arguments[index]);
+    }
+    return {arguments[index], known_.hashes[nth]};
+  }
+
+  /// Calls `action(key, index)` for each key in a range, prefetching along it.
+  template <class Action>
+  void for_each_key(KeyRange range, Action action) const {
+    for (size_t nth = 0, index = range.first; nth < range.count; ++nth, index += range.step) {
+      if (nth >= known_.keys.count && nth % kProbeGroup == 0) prefetch_keys(range, nth);
+      action(key(index), index);
+    }
+  }
+
+  /// The keys from `first` to the end.
+  KeyRange keys_from(uint32_t first, uint32_t step = 1) const {
+    return {first, static_cast<uint32_t>(size() - first) / step, step};
+  }
+
+  /// Looks at a key without counting as its use.
+  Handle inspect(const Key& key) const { return {database(), key, {true, false}}; }
+
+  /// A key of any type, to read.
+  [[gnu::always_inline]] Handle read(const Key& key) const {
+    return {database(), key, {true, client.touches_keys}};
+  }
+
+  template <class T>
+  [[gnu::always_inline]] Reading<T> read(const Key& key) const {
+    return {database(), key, {true, client.touches_keys}};
+  }
+
+  /// A key of any type, to change. With `is_read`, the lookup counts as a hit or a miss.
+  [[gnu::always_inline]] EditHandle edit(const Key& key, bool is_read = false) const {
+    return {database(), key, {is_read, client.touches_keys}};
+  }
+  EditHandle edit(Database& other, const Key& key) const {
+    return {other, key, {false, client.touches_keys}};
+  }
+
+  template <class T>
+  [[gnu::always_inline]] Editing<T> edit(const Key& key, bool is_read = false) const {
+    return {database(), key, {is_read, client.touches_keys}, false};
+  }
+
+  template <class T>
+  [[gnu::always_inline]] Editing<T> edit_or_create(const Key& key) const {
+    return {database(), key, {false, client.touches_keys}, true};
+  }
+
+  /// A command whose result depends on time or chance says what it did as other commands. It need
+  /// not while this is false.
+  bool wants_effect() const { return effect_ != nullptr; }
+
+  /// Adds a command to the effect.
+  void restate(std::initializer_list<std::string_view> words) const;
+
+  /// Adds a word to the command that was added last.
+  void restate_more(std::string_view word) const;
+
+  [[noreturn]] void fail_arity() const { throw CommandError(arity_error(command.name)); }
+
+  Engine& engine;
+  Client& client;
+  resp::Writer& reply;
+  const TableCommand& command;
+  const Arguments arguments;
+
+ private:
+  void prefetch_keys(KeyRange range, size_t first) const;
+
+  KnownHashes known_;
+  std::vector<std::vector<std::string>>* effect_;
+};
+
+}  // namespace pith

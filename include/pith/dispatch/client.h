@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "pith/base/clock.h"
+#include "pith/dispatch/command_table.h"
+#include "pith/keyspace/database.h"
+#include "pith/resp/input_buffer.h"
+#include "pith/resp/parser.h"
+#include "pith/resp/writer.h"
+
+namespace pith {
+
+/// Where a client connects from and to.
+struct Endpoints {
+  std::string remote;
+  std::string local;
+  int descriptor = -1;
+  bool is_unix_socket = false;
+};
+
+/// Everything about one client but its socket.
+struct Client {
+  enum class State : uint8_t {
+    kReady,
+    kSuspended,  // Its further requests wait in `input`.
+    kClosing,    // It goes once its replies are sent.
+    kDropped,    // It goes without them.
+  };
+  enum class Replies : uint8_t { kOn, kOff, kSkipNext, kSkipThis };
+
+  bool is_leaving() const { return state >= State::kClosing; }
+
+  resp::Writer reply;
+  Database* database = nullptr;
+  State state = State::kReady;
+  Replies replies = Replies::kOn;
+  bool authenticated = false;
+  bool touches_keys = true;
+  bool no_evict = false;
+  bool needs_attention = false;
+  bool waits_to_write = false;  // Its socket is full.
+  const TableCommand* last_command = nullptr;
+  uint64_t commands_run = 0;
+
+  resp::Parser parser;
+  resp::InputBuffer input;
+
+  uint64_t id = 0;
+  Endpoints endpoints;
+  std::string name;
+  std::string library_name;
+  std::string library_version;
+  UnixMillis connected_at = 0;
+  UnixMillis active_at = 0;
+  UnixMillis over_soft_limit_since = 0;
+  uint64_t bytes_read = 0;
+  uint64_t bytes_written = 0;
+  std::string_view drop_reason;
+};
+
+/// The connected clients.
+class ClientList {
+ public:
+  using ById = std::map<uint64_t, Client>;
+
+  /// The client stays at its address until it is removed.
+  Client& add() {
+    Client& client = clients_[++last_id_];
+    client.id = last_id_;
+    return client;
+  }
+
+  void remove(const Client& client) { clients_.erase(uint64_t{client.id}); }
+
+  /// Null if there is no such client.
+  Client* find(uint64_t id) {
+    const auto found = clients_.find(id);
+    return found == clients_.end() ? nullptr : &found->second;
+  }
+
+  ById& all() { return clients_; }
+
+  /// Asks the network to look at a client at the end of the turn: it has replies, or is leaving.
+  void attend_to(Client& client) {
+    if (!std::exchange(client.needs_attention, true)) attention_.push_back(&client);
+  }
+
+  /// Ends a client's connection, without sending what waits for it. A `reason` is logged.
+  void drop(Client& client, std::string_view reason = {}) {
+    client.drop_reason = reason;
+    client.state = Client::State::kDropped;
+    attend_to(client);
+  }
+
+  bool need_attention() const { return !attention_.empty(); }
+
+  /// Calls `attend` with each client that attend_to() named. It may remove that client.
+  void attend(FunctionRef<void(Client&)> attend) {
+    for (size_t i = 0; i < attention_.size(); ++i) {  // NOLINT(modernize-loop-convert): it can grow
+      attention_[i]->needs_attention = false;
+      attend(*attention_[i]);
+    }
+    attention_.clear();
+  }
+
+ private:
+  ById clients_;
+  std::vector<Client*> attention_;
+  uint64_t last_id_ = 0;
+};
+
+}  // namespace pith

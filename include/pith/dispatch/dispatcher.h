@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pith/dispatch/call.h"
+#include "pith/dispatch/engine.h"
+
+namespace pith {
+
+/// A request, with what was found out about it before its turn.
+struct Request {
+  /// As CommandTable::resolve() gives it.
+  const TableCommand* command;
+  Arguments arguments;
+  KnownHashes known;
+};
+
+/// Runs requests: the gates, then the handler, then the commit step.
+class Dispatcher {
+ public:
+  explicit Dispatcher(Engine& engine) : engine_(engine) {}
+
+  /// Runs a ready client's request and writes its reply. Returns false if the client was suspended
+  /// before the request started, which must then come again.
+  bool run(Client& client, const Request& request);
+
+  /// Tells the observers of the changes that no command made.
+  void commit_background_changes();
+
+ private:
+  bool admit(Client& client, const Request& request, resp::Writer& reply);
+  void refuse(resp::Writer& reply, std::string_view error);
+  void invoke(Client& client, const Request& request, resp::Writer& reply);
+  void commit(size_t database, Arguments arguments);
+
+  Engine& engine_;
+  resp::Writer unsent_;  // Takes the replies that CLIENT REPLY turns off.
+  std::vector<std::vector<std::string>> effect_;
+};
+
+}  // namespace pith

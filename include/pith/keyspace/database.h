@@ -1,0 +1,106 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "pith/containers/hash_table.h"
+#include "pith/keyspace/keyspace_state.h"
+
+namespace pith {
+
+using Key = HashedName;
+
+/// One numbered table of keys. Commands reach its records through the handles in handle.h.
+class Database final : private HashTable::Owner {
+ public:
+  /// Takes a key's name and type.
+  using KeySink = FunctionRef<void(std::string_view, Type)>;
+
+  Database(size_t index, KeyspaceState& state) : index_(index), state_(state) {}
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  size_t index() const { return index_; }
+  KeyspaceState& state() const { return state_; }
+  const HashTable& table() const { return contents_.table; }
+
+  /// These two count expired keys until they are deleted.
+  size_t size() const { return contents_.table.size(); }
+  size_t expiring_count() const { return contents_.expiring; }
+
+  /// The mean time to live, in milliseconds, of the keys that have a deadline.
+  int64_t average_ttl() const;
+
+  /// Slots from before this last changed are out of date.
+  uint64_t version() const { return version_; }
+
+  /// The slot of a key's record, or null. An expired key is deleted on the way.
+  [[gnu::always_inline]] RefSlot* find(const Key& key) {
+    RefSlot* const slot = state_.types.names.find(contents_.table, key);
+    if (slot == nullptr || !is_expired(Record(*slot))) [[likely]] {
+      return slot;
+    }
+    expire(key, slot);
+    return nullptr;
+  }
+
+  /// Adds a key that find() did not find, which takes over `value`.
+  RefSlot* insert(const Key& key, Value value, UnixMillis deadline);
+
+  /// Removes a key and frees its value.
+  void erase(const Key& key, const RefSlot* slot);
+
+  /// Removes a key and returns its value.
+  LooseValue extract(const Key& key, RefSlot* slot);
+
+  /// Must follow each change to the deadline of the record in `slot`.
+  void deadline_changed(const Key& key, const RefSlot* slot, UnixMillis before, UnixMillis after);
+
+  /// Gives the live keys among about `count` from `cursor` on. See HashTable::scan().
+  uint32_t scan(uint32_t cursor, size_t count, KeySink sink);
+
+  /// Gives every live key.
+  void for_each(KeySink sink) const;
+
+  std::optional<std::string> random_key();
+
+  /// Whether expire_some() has anything to do.
+  bool has_expired() const {
+    return state_.may_delete_expired && contents_.table.has_due(state_.due_at(state_.now()));
+  }
+
+  /// Deletes the expired keys of one segment.
+  void expire_some();
+
+  /// Removes all keys. The reclaimer frees them if they are many.
+  void flush();
+
+  void swap_keys(Database& other);
+
+ private:
+  struct Contents {
+    HashTable table{memory::Use::kKeyTables};
+    size_t expiring = 0;
+    __int128_t deadline_sum = 0;
+  };
+
+  bool is_expired(const Record& record) const {
+    return record.has_deadline() && record.deadline() < state_.now();
+  }
+  void expire(const Key& key, const RefSlot* slot);
+  void count_deadline(UnixMillis deadline, int sign);
+  Ref unlink(const Key& key, const RefSlot* slot);
+  bool is_live(Ref block, std::string_view name);
+  void discard_contents();
+  void fill_hashes(std::span<HashTable::Entry> entries) const override;
+  void fill_dues(std::span<HashTable::Entry> entries) const override;
+
+  size_t index_;
+  KeyspaceState& state_;
+  uint64_t version_ = 0;
+  Contents contents_;
+};
+
+}  // namespace pith

@@ -1,0 +1,165 @@
+#pragma once
+
+// Handles are how commands reach data. They delete an expired key, check the type, keep the access
+// statistics and remove a collection that a command has emptied. A handle stays right when the
+// table grows, and two may name one key. None may outlive its command.
+
+#include <exception>
+
+#include "pith/keyspace/database.h"
+
+namespace pith {
+
+/// A key holds another type than the command works on.
+class WrongType : public std::exception {
+ public:
+  const char* what() const noexcept override {
+    return "WRONGTYPE Operation against a key holding the wrong kind of value";
+  }
+};
+
+/// What a lookup counts as.
+struct Access {
+  bool is_read;  // It is a hit or a miss.
+  bool touches;  // It resets the key's idle time.
+};
+
+/// A key of any type, which may not exist.
+class Handle {
+ public:
+  [[gnu::always_inline]] Handle(Database& database, const Key& key, Access access)
+      : database_(&database), key_(key), slot_(database.find(key)), version_(database.version()) {
+    KeyspaceState& state = database.state();
+    if (access.is_read) ++(slot_ != nullptr ? state.statistics.hits : state.statistics.misses);
+    if (access.touches && slot_ != nullptr) Record(*slot_).set_last_access(state.access_time());
+  }
+
+  explicit operator bool() const { return slot() != nullptr; }
+  const Key& key() const { return key_; }
+
+  /// These need the key to exist.
+  Record record() const { return Record(*slot()); }
+  Type type() const { return record().type(); }
+  int64_t idle_seconds() const {
+    return (state().access_time() - record().last_access()) % Record::kAccessPeriod;
+  }
+
+  /// kNoDeadline if the key has none or does not exist.
+  UnixMillis deadline() const { return *this ? record().deadline() : kNoDeadline; }
+
+  /// Throws WrongType if the key exists and is not a T.
+  template <class T>
+  void expect() const {
+    if (*this && type() != T::kType) throw WrongType();
+  }
+
+  /// A view of the value, which must be a T. It is valid until the value or the table changes by
+  /// other means.
+  template <class T>
+  T as() const {
+    return T(record(), state().types);
+  }
+
+ protected:
+  KeyspaceState& state() const { return database_->state(); }
+  RefSlot* slot() const {
+    if (version_ != database_->version()) [[unlikely]] {
+      refresh();
+    }
+    return slot_;
+  }
+  void remember(RefSlot* slot) const {
+    slot_ = slot;
+    version_ = database_->version();
+  }
+
+  Database* database_;
+  Key key_;
+
+ private:
+  void refresh() const;
+
+  mutable RefSlot* slot_;
+  mutable uint64_t version_;
+};
+
+/// A key of any type that a command may create, replace or delete.
+class EditHandle : public Handle {
+ public:
+  using Handle::Handle;
+
+  /// Makes the key hold `value`, which it takes over, whatever it held before.
+  void store(Value value, UnixMillis deadline);
+
+  /// These need the key to exist.
+  void set_deadline(UnixMillis deadline);
+  void erase();
+  LooseValue extract();
+
+  /// Says what the command did to the key. Every change needs this.
+  void changed(Event event) { state().changes.add(event, database_->index(), key_.text); }
+};
+
+/// Lets `handle->method()` call a view that is made for the occasion.
+template <class T>
+struct ViewPointer {
+  T view;
+  T* operator->() { return &view; }
+};
+
+/// A key that is a T or does not exist.
+template <class T>
+class Reading : public Handle {
+ public:
+  [[gnu::always_inline]] Reading(Database& database, const Key& key, Access access)
+      : Handle(database, key, access) {
+    expect<T>();
+  }
+
+  T operator*() const { return as<T>(); }
+  ViewPointer<const T> operator->() const { return {as<T>()}; }
+
+  /// The value, or an empty one that must not be changed. It is valid until a key is added or
+  /// removed, which reading an expired key can do too.
+  T or_empty() const { return *this ? as<T>() : state().template empty<T>(); }
+};
+
+/// A key that is a T or does not exist, for a command to change.
+template <class T>
+class Editing : public EditHandle {
+ public:
+  /// With `creates`, a missing key is made as an empty T.
+  [[gnu::always_inline]] Editing(Database& database, const Key& key, Access access, bool creates)
+      : EditHandle(database, key, access) {
+    expect<T>();
+    if (creates) create();
+  }
+  Editing(const Editing&) = delete;
+  Editing& operator=(const Editing&) = delete;
+
+  ~Editing() {
+    if constexpr (T::kVanishesWhenEmpty) {
+      if (!*this || type() != T::kType || !as<T>().empty()) return;
+      erase();
+      if (!is_new_) changed(Event::kDel);
+    }
+  }
+
+  /// Makes the key an empty T unless it exists.
+  void create() {
+    if (*this) return;
+    store(T::kEmpty, kNoDeadline);
+    is_new_ = true;
+  }
+
+  /// Whether this handle created the key.
+  bool is_new() const { return is_new_; }
+
+  T operator*() { return as<T>(); }
+  ViewPointer<T> operator->() { return {as<T>()}; }
+
+ private:
+  bool is_new_ = false;
+};
+
+}  // namespace pith

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace pith::memory {
+
+/// What a block is for. All but kDataset is overhead.
+enum class Use : uint8_t { kDataset, kKeyTables, kPrefixes, kClients };
+
+/// Counts every allocation at its real size: blocks by their use, and whatever comes from
+/// `operator new`, on any thread, as general overhead.
+class Accountant {
+ public:
+  void add(Use use, size_t bytes) {
+    by_use_[static_cast<size_t>(use)] += bytes;
+    blocks_ += bytes;
+    if (total() > peak_) peak_ = total();
+  }
+  void remove(Use use, size_t bytes) {
+    by_use_[static_cast<size_t>(use)] -= bytes;
+    blocks_ -= bytes;
+  }
+  void add_general(size_t bytes) { general_.fetch_add(bytes, std::memory_order_relaxed); }
+  void remove_general(size_t bytes) { general_.fetch_sub(bytes, std::memory_order_relaxed); }
+
+  size_t used(Use use) const { return by_use_[static_cast<size_t>(use)]; }
+  size_t general() const { return general_.load(std::memory_order_relaxed); }
+  size_t total() const { return blocks_ + general(); }
+
+  /// The highest total since the start or reset_peak().
+  size_t peak() {
+    if (total() > peak_) peak_ = total();
+    return peak_;
+  }
+  void reset_peak() { peak_ = 0; }
+
+ private:
+  std::array<size_t, 4> by_use_{};
+  size_t blocks_ = 0;
+  size_t peak_ = 0;
+  std::atomic<size_t> general_ = 0;
+};
+
+/// The one accountant of the process.
+extern constinit Accountant accountant;
+
+}  // namespace pith::memory

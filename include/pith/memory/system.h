@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace pith::memory {
+
+/// How the slabs and jemalloc together stand between the program and the system.
+struct AllocatorFigures {
+  size_t allocated;  // Handed out.
+  size_t active;     // In pages that hold something.
+  size_t resident;   // In pages that were not given back, and in the allocators' own records.
+};
+
+AllocatorFigures allocator_figures();
+
+/// Such as "jemalloc-5.3.0".
+std::string allocator_name();
+
+/// jemalloc's own report.
+std::string allocator_report();
+
+/// The resident set of this process.
+size_t resident_bytes();
+
+/// The memory of the machine.
+size_t system_bytes();
+
+/// Gives every free page back to the system now.
+void purge();
+
+}  // namespace pith::memory

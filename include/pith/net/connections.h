@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "pith/dispatch/housekeeping.h"
+#include "pith/dispatch/intake.h"
+#include "pith/net/transport.h"
+
+namespace pith {
+
+/// A connection that was just accepted.
+struct Arrival {
+  std::unique_ptr<Transport> transport;
+  Endpoints endpoints;
+  bool is_local;
+};
+
+/// All client connections, in one level-triggered epoll set. Asio watches that set as one object:
+/// its own socket operations would cost a further system call for each request.
+class Connections {
+ public:
+  Connections(Engine& engine, Dispatcher& dispatcher, Housekeeping& housekeeping);
+
+  /// Readable when turn() has something to do.
+  int descriptor() const { return epoll_.get(); }
+
+  /// Makes a client of the arrival, or tells it why not.
+  void admit(Arrival arrival);
+
+  /// Reads every ready socket, runs the requests, writes each socket once, and does a slice of
+  /// housekeeping. Waits up to `wait_millis` for a socket, and returns whether any was ready.
+  bool turn(int wait_millis);
+
+ private:
+  struct Connection {
+    std::unique_ptr<Transport> transport;
+    Client* client = nullptr;
+    bool reads = true;  // Until the peer has finished sending.
+  };
+
+  std::optional<std::string_view> refusal(const Arrival& arrival) const;
+  void watch(const Connection& connection, int operation);
+  void read(Connection& connection);
+  void finish_reads();
+  bool write(Connection& connection);
+  void attend(Client& client);
+
+  Engine& engine_;
+  Housekeeping& housekeeping_;
+  Intake intake_;
+  Descriptor epoll_;
+  std::vector<Connection> by_descriptor_;
+
+  // What all clients send is read here, so an idle one needs no buffer.
+  std::vector<char> read_buffer_;
+  size_t read_bytes_ = 0;
+};
+
+}  // namespace pith

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "pith/base/clock.h"
+
+namespace pith {
+
+/// How fast a counter has grown over its last few samples.
+class RateMeter {
+ public:
+  void sample(UnixMillis now, uint64_t total);
+  double per_second() const;
+
+ private:
+  struct Sample {
+    UnixMillis time;
+    uint64_t total;
+  };
+
+  std::array<Sample, 16> samples_{};
+  size_t taken_ = 0;
+};
+
+/// The counters that CONFIG RESETSTAT resets.
+struct Statistics {
+  /// Feeds the meters. Call several times a second.
+  void sample(UnixMillis now);
+
+  uint64_t commands = 0;
+  uint64_t error_replies = 0;
+  uint64_t connections_accepted = 0;
+  uint64_t connections_rejected = 0;
+  uint64_t bytes_read = 0;
+  uint64_t bytes_written = 0;
+  uint64_t reads = 0;
+  uint64_t writes = 0;
+  uint64_t input_limit_disconnections = 0;
+  uint64_t output_limit_disconnections = 0;
+  uint64_t failed_logins = 0;
+
+  RateMeter command_rate;
+  RateMeter read_rate;
+  RateMeter write_rate;
+};
+
+}  // namespace pith

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "pith/containers/window_combiner.h"
+#include "pith/types/string.h"
+
+namespace pith {
+
+/// Combines strings bit by bit into one as long as the longest. The result is sparse
+/// if the inputs are.
+LooseValue combine_bitmaps(BitOperator op, std::span<const String> inputs, TypeContext& context);
+
+/// The string with every bit flipped.
+LooseValue invert_bitmap(const String& input, TypeContext& context);
+
+}  // namespace pith

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace pith {
+
+struct TypeContext;
+
+enum class Type : uint8_t { kString, kSet };
+
+/// How a value is laid out. The bits above the lowest three are its Type.
+enum class Encoding : uint8_t {
+  kStringInteger = static_cast<uint8_t>(Type::kString) << 3,
+  kStringEmbedded,  // Inline, and what Redis would call "embstr".
+  kStringInline,
+  kStringFlat,
+  kStringSparse,
+
+  kSetIntset = static_cast<uint8_t>(Type::kSet) << 3,
+  kSetListpack,
+  kSetLarge,
+};
+
+constexpr Type type_of(Encoding encoding) {
+  return static_cast<Type>(static_cast<uint8_t>(encoding) >> 3);
+}
+
+/// A value apart from its key. The payload is all of a small value, and refers to the blocks of a
+/// large one; whichever record holds the payload owns those.
+struct Value {
+  Encoding encoding;
+  std::string_view payload;
+};
+
+/// What keys of every type need from an encoding. The functions are null if the payload is all
+/// there is.
+struct EncodingTraits {
+  /// As OBJECT ENCODING has it.
+  std::string_view name;
+
+  /// The memory that the payload owns.
+  size_t (*footprint)(const char* payload) = nullptr;
+
+  /// Makes a copy of a payload own copies of the blocks.
+  void (*duplicate)(char* payload, TypeContext& context) = nullptr;
+
+  /// Frees what the payload owns, in the background if that takes long.
+  void (*destroy)(const char* payload, TypeContext& context) = nullptr;
+};
+
+const EncodingTraits& traits_of(Encoding encoding);
+
+/// As TYPE has it.
+std::string_view name_of(Type type);
+
+}  // namespace pith

@@ -1,0 +1,145 @@
+// CONFIG and SHUTDOWN.
+
+#include <map>
+
+#include "pith/base/glob.h"
+#include "pith/commands/all_commands.h"
+#include "pith/commands/replies.h"
+#include "pith/config/setting_table.h"
+
+namespace pith {
+namespace {
+
+constexpr uint32_t kForOperators = kAdmin | kNoScript | kLoading | kStale;
+constexpr std::string_view kOnAllNodes = "request_policy:all_nodes response_policy:all_succeeded";
+
+constexpr Command kConfig = {
+    .name = "config", .arity = -2, .summary = "Reads and changes settings.", .since = "2.0.0"};
+
+void get(Call& call) {
+  std::map<std::string, const Setting*> found;
+  for (const std::string_view pattern : call.from(2)) {
+    if (const Setting* setting = find_setting(pattern)) {
+      found.emplace(pattern, setting);
+      continue;
+    }
+    const std::string lower = to_lower(pattern);
+    for (const Setting& setting : all_settings()) {
+      for (const std::string_view name : {setting.name, setting.alias}) {
+        if (!name.empty() && glob_match(lower, name)) found.emplace(name, &setting);
+      }
+    }
+  }
+  call.reply.map(found.size());
+  for (const auto& [name, setting] : found)
+    call.reply.field(name, setting->value.show(call.settings()));
+}
+constexpr Command kGet = {.name = "config|get",
+                          .run = get,
+                          .arity = -3,
+                          .flags = kForOperators,
+                          .syntax = "parameter...",
+                          .summary = "Returns the settings that match any of the patterns.",
+                          .since = "2.0.0",
+                          .complexity = "O(settings)"};
+
+[[noreturn]] void fail_setting(std::string_view name, std::string_view cause) {
+  fail("CONFIG SET failed (possibly related to argument '{}') - {}", name, cause);
+}
+
+std::vector<const Setting*> settings_to_change(const Call& call) {
+  std::vector<const Setting*> chosen;
+  for (size_t i = 2; i < call.size(); i += 2) {
+    const Setting* setting = find_setting(call[i]);
+    if (setting == nullptr) {
+      fail("Unknown option or number of arguments for CONFIG SET - '{}'", excerpt(call[i]));
+    }
+    if (setting->change == Setting::Change::kAtStart)
+      fail_setting(call[i], "can't set immutable config");
+    if (setting->change == Setting::Change::kProtected)
+      fail_setting(call[i], "can't set protected config");
+    if (std::find(chosen.begin(), chosen.end(), setting) != chosen.end()) {
+      fail_setting(call[i], "duplicate parameter");
+    }
+    chosen.push_back(setting);
+  }
+  return chosen;
+}
+
+void set(Call& call) {
+  if (call.size() % 2 != 0) fail_syntax();
+  Settings next = call.settings();
+  size_t value_index = 3;
+  for (const Setting* setting : settings_to_change(call)) {
+    try {
+      setting->value.parse(next, call[value_index]);
+    } catch (const ConfigError& error) {
+      fail_setting(setting->name, error.what());
+    }
+    value_index += 2;
+  }
+  try {
+    call.engine.host.reconfigure(call.settings(), next);
+  } catch (const SettingRefused& error) {
+    fail_setting(error.setting, error.what());
+  }
+  call.engine.settings = std::move(next);
+  call.reply.ok();
+}
+constexpr Command kSet = {.name = "config|set",
+                          .run = set,
+                          .arity = -4,
+                          .flags = kForOperators,
+                          .syntax = "<parameter value>...",
+                          .summary = "Changes settings: all that are given, or none.",
+                          .since = "2.0.0",
+                          .complexity = "O(settings)",
+                          .tips = kOnAllNodes};
+
+void resetstat(Call& call) {
+  call.engine.statistics = {};
+  call.engine.keyspace.state().statistics = {};
+  call.types().reclaimer.reset_statistics();
+  call.reply.ok();
+}
+constexpr Command kResetstat = {.name = "config|resetstat",
+                                .run = resetstat,
+                                .arity = 2,
+                                .flags = kForOperators,
+                                .summary = "Sets the counters of INFO back to zero.",
+                                .since = "2.0.0",
+                                .tips = kOnAllNodes};
+
+void shutdown(Call& call) {
+  const auto has = [&](std::string_view keyword) {
+    return std::count_if(call.arguments.begin() + 1, call.arguments.end(),
+                         [&](std::string_view word) { return is_word(word, keyword); });
+  };
+  const ptrdiff_t others = has("save") + has("nosave") + has("now") + has("force");
+  if (others + has("abort") + 1 != std::ssize(call.arguments) || (has("abort") > 0 && others > 0) ||
+      (has("save") > 0 && has("nosave") > 0)) {
+    fail_syntax();
+  }
+  if (has("abort") > 0) fail("No shutdown in progress.");
+  if (has("save") > 0 && has("force") == 0) {
+    fail("Errors trying to SHUTDOWN. Pith does not write data to disk yet.");
+  }
+  call.client.state = Client::State::kClosing;
+  call.engine.host.shut_down();
+}
+constexpr Command kShutdown = {.name = "shutdown",
+                               .run = shutdown,
+                               .arity = -1,
+                               .flags = kForOperators | kNoMulti | kAllowBusy,
+                               .syntax = "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]",
+                               .summary = "Stops the server.",
+                               .since = "1.0.0"};
+
+}  // namespace
+
+void add_config_commands(CommandTable& table) {
+  table.add(kServerGroup,
+            {kConfig, kGet, kSet, kResetstat, help_command("config|help", "5.0.0"), kShutdown});
+}
+
+}  // namespace pith

@@ -1,0 +1,60 @@
+#include "pith/commands/replies.h"
+
+#include <array>
+
+#include "pith/commands/syntax.h"
+
+namespace pith {
+
+void reply_string(resp::Writer& reply, const String& string, size_t offset, size_t length) {
+  if (reply.buffer().overflowed()) return;
+  reply.begin_bulk(length);
+  string.read(offset, length, [&](std::string_view piece) { reply.bulk_piece(piece); });
+  reply.end_bulk();
+}
+
+void GatheredArray::send_items(resp::Writer& reply) {
+  while (!items_.buffer().empty()) {
+    std::array<iovec, 1> piece{};
+    items_.buffer().peek(piece);
+    reply.buffer().append({static_cast<const char*>(piece[0].iov_base), piece[0].iov_len});
+    items_.buffer().consume(piece[0].iov_len);
+  }
+}
+
+void delete_key(const Call& call, EditHandle& key) {
+  key.erase();
+  key.changed(Event::kDel);
+  call.restate({"DEL", key.key().text});
+}
+
+void store_result(Call& call, const Key& key, LooseValue result, size_t size, Event event) {
+  EditHandle destination = call.edit(key);
+  if (size > 0) {
+    destination.store(result.release(), kNoDeadline);
+    destination.changed(event);
+  } else if (destination) {
+    destination.erase();
+    destination.changed(Event::kDel);
+  }
+  call.reply.count(size);
+}
+
+void check_repeats(uint64_t count, size_t item_size) {
+  constexpr size_t kMaxReply = size_t{1} << 30;
+  constexpr size_t kFraming = 16;
+  if (count > kMaxReply / (item_size + kFraming)) fail("value is out of range");
+}
+
+void reply_help(Call& call) {
+  const TableCommand& parent = *call.engine.commands.find(call[0]);
+  call.reply.array(1 + 2 * parent.subcommands.size());
+  call.reply.status(fmt::format("{} <subcommand> [<arg> [value] [opt] ...]. Subcommands are:",
+                                to_upper(parent.name)));
+  for (const TableCommand* subcommand : parent.subcommands) {
+    call.reply.status(usage(to_upper(subcommand->word()), subcommand->syntax));
+    call.reply.status(fmt::format("    {}", subcommand->summary));
+  }
+}
+
+}  // namespace pith

@@ -1,0 +1,163 @@
+#include "pith/config/loader.h"
+
+#include <fmt/format.h>
+#include <glob.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <memory>
+#include <system_error>
+
+#include "pith/base/text.h"
+#include "pith/config/setting_table.h"
+
+namespace pith {
+namespace {
+
+constexpr int kMaxIncludeDepth = 16;
+constexpr size_t kMaxFileSize = size_t{16} << 20;
+
+// A ConfigError that already says where it happened.
+class LocatedError : public ConfigError {
+ public:
+  using ConfigError::ConfigError;
+};
+
+class Loader {
+ public:
+  void read_file(const std::string& path) {
+    std::ifstream file(path, std::ios::binary);
+    if (!file || std::filesystem::is_directory(path)) {
+      throw ConfigError(fmt::format("cannot read {}: {}", quote(path),
+                                    std::generic_category().message(file ? EISDIR : errno)));
+    }
+    read_lines(file, path);
+  }
+
+  void read_lines(std::istream& input, const std::string& source) {
+    const std::string text = read_text(input, source);
+    std::string_view rest = text;
+    if (rest.starts_with("\xef\xbb\xbf")) rest.remove_prefix(3);
+    for (int number = 1; !rest.empty(); ++number) {
+      const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+      rest.remove_prefix(line.size());
+      rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<size_t>(1, rest.size()));
+      const size_t start = line.find_first_not_of(" \t");
+      if (start == std::string_view::npos || line[start] == '#') continue;
+      located(fmt::format("{}:{}", source, number), [&] {
+        const auto words = split_words(line);
+        if (!words) throw ConfigError("unbalanced quotes");
+        if (!words->empty()) apply(words->front(), std::span(*words).subspan(1));
+      });
+    }
+  }
+
+  void read_flags(std::span<const std::string> flags) {
+    while (!flags.empty()) {
+      const std::string& flag = flags.front();
+      if (!flag.starts_with("--")) {
+        throw ConfigError(fmt::format("expected --name value, but got {}", quote(flag)));
+      }
+      // As for redis-server, "--name value" may also come as one argument.
+      std::vector<std::string> words = split_words(flag.substr(2)).value_or(std::vector{flag});
+      if (words.empty()) words.push_back(flag);
+      // A value may start with "--" only if it directly follows its name. `--save` needs none.
+      const bool needs_value = words.size() == 1 && !is_word(words[0], "save");
+      size_t end = needs_value ? std::min<size_t>(2, flags.size()) : 1;
+      while (end < flags.size() && !flags[end].starts_with("--")) ++end;
+      words.insert(words.end(), flags.begin() + 1, flags.begin() + static_cast<ptrdiff_t>(end));
+      if (words.size() == 1 && !needs_value) words.emplace_back();
+      located("command line", [&] { apply(words[0], std::span(words).subspan(1)); });
+      flags = flags.subspan(end);
+    }
+  }
+
+  Settings& settings() { return settings_; }
+
+ private:
+  static std::string read_text(std::istream& input, const std::string& source) {
+    std::string text;
+    for (char c = 0; input.get(c); text += c) {
+      if (c == '\0') {
+        throw ConfigError(
+            fmt::format("{} has NUL bytes, as UTF-16 does: save it as UTF-8", source));
+      }
+      if (text.size() == kMaxFileSize) throw ConfigError(source + " is larger than 16 MiB");
+    }
+    return text;
+  }
+
+  template <class Action>
+  static void located(const std::string& where, Action action) {
+    try {
+      action();
+    } catch (const LocatedError&) {
+      throw;
+    } catch (const ConfigError& error) {
+      throw LocatedError(fmt::format("{}: {}", where, error.what()));
+    }
+  }
+
+  // A message never repeats a value, which may be a password.
+  void apply(const std::string& name, std::span<const std::string> values) {
+    const bool is_include = is_word(name, "include");
+    const Setting* setting = find_setting(name);
+    if (!is_include && setting == nullptr) throw ConfigError("unknown setting " + quote(name));
+    const std::string_view known = is_include ? "include" : setting->name;
+    if (values.empty()) throw ConfigError(fmt::format("{} needs a value", known));
+    if (values.size() > 1 && values[1].starts_with('#')) {
+      throw ConfigError(fmt::format("{}: a comment needs a line of its own", known));
+    }
+    if (values.size() > 1 && (is_include || !setting->value.is_list)) {
+      throw ConfigError(fmt::format("{} takes one value; put quotes around spaces", known));
+    }
+    if (is_include) return include(values[0]);
+    try {
+      setting->value.parse(settings_, fmt::format("{}", fmt::join(values, " ")));
+    } catch (const ConfigError& error) {
+      throw ConfigError(fmt::format("{}: {}", known, error.what()));
+    }
+  }
+
+  void include(const std::string& pattern) {
+    if (++depth_ > kMaxIncludeDepth) {
+      throw ConfigError("includes nest more than 16 deep; does a file include itself?");
+    }
+    // As in Redis, a relative path starts at `dir`.
+    const std::string path =
+        (std::filesystem::path(settings_.directory) / pattern).lexically_normal();
+    glob_t matches{};
+    const std::unique_ptr<glob_t, void (*)(glob_t*)> cleanup(&matches, globfree);
+    const bool has_wildcards = pattern.find_first_of("*?[") != std::string::npos;
+    if (!has_wildcards) {
+      read_file(path);
+    } else if (glob(path.c_str(), 0, nullptr, &matches) == 0) {
+      for (const char* match : std::span(matches.gl_pathv, matches.gl_pathc)) read_file(match);
+    }
+    --depth_;
+  }
+
+  Settings settings_;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Settings load_settings(std::span<const std::string> arguments) {
+  Loader loader;
+  if (!arguments.empty() && !arguments[0].starts_with("--")) {
+    if (arguments[0] == "-") {
+      loader.read_lines(std::cin, "standard input");
+    } else {
+      loader.read_file(arguments[0]);
+      loader.settings().config_file = std::filesystem::absolute(arguments[0]).lexically_normal();
+    }
+    arguments = arguments.subspan(1);
+  }
+  loader.read_flags(arguments);
+  return std::move(loader.settings());
+}
+
+}  // namespace pith

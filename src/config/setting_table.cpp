@@ -1,0 +1,97 @@
+#include "pith/config/setting_table.h"
+
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "pith/base/numbers.h"
+#include "pith/base/text.h"
+#include "pith/config/setting_values.h"
+
+namespace pith {
+namespace {
+
+std::vector<Setting> make_settings() {
+  using namespace setting_values;  // NOLINT(google-build-using-namespace)
+  using enum Setting::Change;
+  using S = Settings;
+  constexpr int64_t kMaxInt32 = std::numeric_limits<int32_t>::max();
+  constexpr int64_t kMaxUint32 = std::numeric_limits<uint32_t>::max();
+  constexpr int64_t kMebibyte = 1 << 20;
+  constexpr std::string_view kNoPersistence = "Pith does not write data to disk yet";
+  constexpr std::string_view kNoEviction = "Pith does not limit its memory yet";
+
+  return {
+      {"bind", addresses(&S::bind),
+       "Addresses to listen on. `*` is every IPv4 address and `::*` every IPv6 one. An address "
+       "with a leading `-` may be missing from the machine."},
+      {"port", integer(&S::port, 0, 65535), "The TCP port, or 0 for none."},
+      {"unixsocket", text(&S::unix_socket), "The path of a Unix socket to listen on.", kAtStart},
+      {"unixsocketperm", permissions(&S::unix_socket_permissions),
+       "Its permissions in octal, or 0 to leave them to the umask.", kAtStart},
+      {"tcp-backlog", integer(&S::tcp_backlog, 0, kMaxInt32),
+       "How many connections may wait to be accepted.", kAtStart},
+      {"tcp-keepalive", integer(&S::tcp_keepalive, 0, kMaxInt32),
+       "Seconds of silence before a new connection's peer is probed, or 0 for never."},
+      {"protected-mode", yes_or_no(&S::protected_mode),
+       "While there is no password, refuse clients on other machines."},
+      {"requirepass", text(&S::password), "The password that clients must give with AUTH."},
+      {"maxclients", integer(&S::max_clients, 1, kMaxUint32),
+       "The most clients at once. The limit on open files is raised to fit."},
+      {"timeout", integer(&S::idle_timeout, 0, kMaxInt32),
+       "Seconds after which an idle client is dropped, or 0 for never."},
+      {"proto-max-bulk-len", bytes(&S::max_bulk_length, kMebibyte, kMaxUint32),
+       "The longest argument, and the longest String."},
+      {"client-query-buffer-limit", bytes(&S::query_buffer_limit, kMebibyte, kMaxInt64),
+       "A client with more input waiting than this is dropped."},
+      {"client-output-buffer-limit", output_limits(),
+       "`class hard soft seconds`: a client is dropped when its unsent replies pass `hard`, or "
+       "stay above `soft` for `seconds`. 0 is no limit."},
+      {"databases", integer(&S::databases, 1, 65536), "How many databases there are.", kAtStart},
+      {"dir", text(&S::directory), "The working directory.", kProtected},
+      {"loglevel", log_level(&S::log_level),
+       "`debug`, `verbose`, `notice`, `warning` or `nothing`."},
+      {"logfile", text(&S::log_file), "The file to log to, in place of standard output.", kAtStart},
+      {"set-max-intset-entries", integer(&S::set_max_intset_entries, 0, kMaxInt64),
+       "The most integers in a Set that is an intset."},
+      {"set-max-listpack-entries", integer(&S::set_max_listpack_entries, 0, kMaxInt64),
+       "The most members in a Set that is a listpack."},
+      {"set-max-listpack-value", integer(&S::set_max_listpack_value, 0, kMaxInt64),
+       "The longest member in a Set that is a listpack."},
+      {"save", only("", kNoPersistence), "Only `\"\"`: no snapshots."},
+      {"appendonly", only("no", kNoPersistence), "Only `no`: no log of writes."},
+      {"maxmemory", only("0", kNoEviction), "Only 0: no limit."},
+      {"maxmemory-policy", only("noeviction", kNoEviction), "Only `noeviction`."},
+      {"daemonize", only("no", "Pith only runs in the foreground"), "Only `no`.", kAtStart},
+  };
+}
+
+}  // namespace
+
+std::span<const Setting> all_settings() {
+  static const std::vector<Setting> kSettings = make_settings();
+  return kSettings;
+}
+
+const Setting* find_setting(std::string_view name) {
+  for (const Setting& setting : all_settings()) {
+    if (is_word(name, setting.name) || (!name.empty() && is_word(name, setting.alias))) {
+      return &setting;
+    }
+  }
+  return nullptr;
+}
+
+std::string settings_reference() {
+  std::string table = "| Setting | Default | CONFIG SET | Meaning |\n|---|---|---|---|\n";
+  for (const Setting& setting : all_settings()) {
+    const std::string shown = setting.value.show(Settings());
+    table +=
+        fmt::format("| `{}` | `{}` | {} | {}{} |\n", setting.name, shown.empty() ? "\"\"" : shown,
+                    setting.change == Setting::Change::kAnyTime ? "yes" : "no", setting.summary,
+                    setting.alias.empty() ? "" : fmt::format(" Also `{}`.", setting.alias));
+  }
+  return table;
+}
+
+}  // namespace pith

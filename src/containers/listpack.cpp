@@ -1,0 +1,54 @@
+#include "pith/containers/listpack.h"
+
+#include <array>
+
+namespace pith {
+
+size_t Listpack::entry_size(Element element) {
+  if (element.is_integer()) {
+    return is_small(element.integer()) ? 1 : 1 + signed_width(element.integer());
+  }
+  return element.word().size() + (element.word().size() < kSmallInteger ? 1 : 5);
+}
+
+char* Listpack::write_entry(char* to, Element element) {
+  if (element.is_integer()) {
+    const int64_t value = element.integer();
+    if (is_small(value)) {
+      *to = static_cast<char>(kSmallInteger + value);
+      return to + 1;
+    }
+    const size_t width = signed_width(value);
+    *to = static_cast<char>(kInteger + width - 1);
+    return copy_bytes(to + 1, bytes_of(value).substr(0, width));
+  }
+  const std::string_view word = element.word();
+  if (word.size() < kSmallInteger) {
+    *to = static_cast<char>(word.size());
+    return copy_bytes(to + 1, word);
+  }
+  *to = static_cast<char>(kLongWord);
+  store(to + 1, static_cast<uint32_t>(word.size()));
+  return copy_bytes(to + 5, word);
+}
+
+std::optional<size_t> Listpack::find(Element element, size_t stride) const {
+  // An element has one encoding, so an entry equals it if their sizes and last bytes do.
+  std::array<char, 9> packed;
+  const std::string_view tail =
+      element.is_integer() ? std::string_view(packed.data(), write_entry(packed.data(), element))
+                           : element.word();
+  const size_t wanted_size = entry_size(element);
+  for (size_t offset = begin(); offset < end();) {
+    const size_t after = next(offset);
+    if (after - offset == wanted_size &&
+        same_bytes(bytes_.data() + after - tail.size(), tail.data(), tail.size()) &&
+        at(offset).is_integer() == element.is_integer()) {
+      return offset;
+    }
+    offset = skip(after, stride - 1);
+  }
+  return std::nullopt;
+}
+
+}  // namespace pith

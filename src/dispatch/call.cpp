@@ -1,0 +1,26 @@
+#include "pith/dispatch/call.h"
+
+namespace pith {
+
+Database& Call::database(int64_t index) const {
+  if (index < 0 || static_cast<size_t>(index) >= engine.keyspace.database_count()) {
+    fail("DB index is out of range");
+  }
+  return engine.keyspace.database(static_cast<size_t>(index));
+}
+
+void Call::restate(std::initializer_list<std::string_view> words) const {
+  if (wants_effect()) effect_->emplace_back(words.begin(), words.end());
+}
+
+void Call::restate_more(std::string_view word) const {
+  if (wants_effect()) effect_->back().emplace_back(word);
+}
+
+void Call::prefetch_keys(KeyRange range, size_t first) const {
+  prefetch_group(range.count - first, [&](size_t i) {
+    return Probe(database().table(), key(range.first + (first + i) * range.step).hash);
+  });
+}
+
+}  // namespace pith

@@ -1,0 +1,23 @@
+#include "pith/dispatch/command.h"
+
+#include "pith/base/numbers.h"
+
+namespace pith {
+
+std::optional<KeyRange> KeySpec::find(Arguments arguments) const {
+  if (kind == Kind::kNone) return KeyRange{};
+  const auto size = static_cast<int64_t>(arguments.size());
+  int64_t first = index;
+  int64_t final = last >= 0 ? first + last : size + last;
+  if (kind == Kind::kCounted) {
+    const int64_t count = parse_integer(arguments[index]).value_or(0);
+    if (count <= 0 || count >= size) return std::nullopt;
+    ++first;
+    final = first + (count - 1) * step;
+  }
+  if (final < first || final >= size) return std::nullopt;
+  return KeyRange{static_cast<uint32_t>(first), static_cast<uint32_t>((final - first) / step + 1),
+                  step};
+}
+
+}  // namespace pith

@@ -1,0 +1,113 @@
+#include "pith/dispatch/dispatcher.h"
+
+#include <algorithm>
+
+namespace pith {
+namespace {
+
+std::string unknown_command_error(Arguments arguments) {
+  constexpr size_t kMostShown = 128;
+  std::string shown;
+  for (size_t i = 1; i < arguments.size() && shown.size() < kMostShown; ++i) {
+    shown += fmt::format("'{}' ", excerpt(arguments[i], kMostShown - shown.size()));
+  }
+  return fmt::format("ERR unknown command '{}'{}{}", excerpt(arguments[0]),
+                     shown.empty() ? "" : ", with args beginning with: ", shown);
+}
+
+// A web page can make a browser send commands in the body of an HTTP request.
+bool is_http(std::string_view word) { return is_word(word, "post") || is_word(word, "host:"); }
+
+}  // namespace
+
+void Dispatcher::refuse(resp::Writer& reply, std::string_view error) {
+  ++engine_.statistics.error_replies;
+  reply.error(error);
+}
+
+// The gates, in the order of Redis's errors.
+[[gnu::always_inline]] inline bool Dispatcher::admit(Client& client, const Request& request,
+                                                     resp::Writer& reply) {
+  const TableCommand* const command = request.command;
+  const Arguments arguments = request.arguments;
+  if (command == nullptr) [[unlikely]] {
+    if (is_http(arguments[0])) engine_.clients.drop(client, "it sent an HTTP request");
+    refuse(reply, unknown_command_error(arguments));
+  } else if (!command->subcommands.empty() && arguments.size() > 1) [[unlikely]] {
+    refuse(reply, fmt::format("ERR unknown subcommand '{}'. Try {} HELP.", excerpt(arguments[1]),
+                              to_upper(command->name)));
+  } else if (!command->accepts(arguments.size())) [[unlikely]] {
+    refuse(reply, arity_error(command->name));
+  } else if (engine_.needs_password(client) && !command->has(kNoAuth)) [[unlikely]] {
+    refuse(reply, "NOAUTH Authentication required.");
+  } else {
+    return true;
+  }
+  return false;
+}
+
+[[gnu::always_inline]] inline void Dispatcher::invoke(Client& client, const Request& request,
+                                                      resp::Writer& reply) {
+  const TableCommand& command = *request.command;
+  KeyspaceState& state = engine_.keyspace.state();
+  Call call(engine_, client, reply, command, request.arguments, request.known,
+            state.changes.recording() ? &effect_ : nullptr);
+  try {
+    command.run(call);
+  } catch (const CommandError& error) {
+    refuse(reply, error.what());
+  } catch (const WrongType& error) {
+    refuse(reply, error.what());
+  }
+  ++engine_.statistics.commands;
+  ++client.commands_run;
+  if (call.wants_effect()) commit(client.database->index(), request.arguments);
+  if (!command.has(kFast | kBrief)) {
+    state.types.reclaimer.keep_pace();
+    engine_.update_time();
+  }
+}
+
+bool Dispatcher::run(Client& client, const Request& request) {
+  const bool replies = client.replies == Client::Replies::kOn;
+  resp::Writer& reply = replies ? client.reply : unsent_;
+  client.last_command = request.command;
+  if (admit(client, request, reply)) {
+    if (engine_.pause.holds(*request.command)) [[unlikely]] {
+      client.state = Client::State::kSuspended;
+      engine_.pause.held_clients.push_back(client.id);
+      return false;
+    }
+    invoke(client, request, reply);
+  }
+  if (client.replies != Client::Replies::kOn || !replies) [[unlikely]] {
+    unsent_.buffer().clear();
+    if (client.replies == Client::Replies::kSkipThis) client.replies = Client::Replies::kOn;
+    if (client.replies == Client::Replies::kSkipNext) client.replies = Client::Replies::kSkipThis;
+  }
+  return true;
+}
+
+void Dispatcher::commit(size_t database, Arguments arguments) {
+  ChangeList& changes = engine_.keyspace.state().changes;
+  const std::span<const Change> pending = changes.pending();
+  const bool only_expiry = std::all_of(pending.begin(), pending.end(), [](const Change& change) {
+    return change.event == Event::kExpired;
+  });
+  if (only_expiry) {
+    effect_.clear();
+  } else if (effect_.empty()) {
+    effect_.emplace_back(arguments.begin(), arguments.end());
+  }
+  if (!pending.empty()) {
+    for (CommitObserver* observer : engine_.observers) {
+      observer->committed({pending, effect_, database});
+    }
+  }
+  changes.clear();
+  effect_.clear();
+}
+
+void Dispatcher::commit_background_changes() { commit(0, {}); }
+
+}  // namespace pith

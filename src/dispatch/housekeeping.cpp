@@ -1,0 +1,71 @@
+#include "pith/dispatch/housekeeping.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "pith/memory/page_pool.h"
+
+namespace pith {
+namespace {
+
+constexpr std::chrono::microseconds kShortestSlice{50};
+
+// Enough to delete a key for each command, so that expiry keeps up with any load.
+constexpr std::chrono::nanoseconds kSlicePerCommand{250};
+
+constexpr size_t kTicksPerRound = 10;
+
+}  // namespace
+
+void Housekeeping::check_client(Client& client) {
+  const Settings& settings = engine_.settings;
+  const UnixMillis now = engine_.now();
+  const bool may_idle = settings.idle_timeout == 0 || client.state == Client::State::kSuspended;
+  if (!may_idle && now - client.active_at > settings.idle_timeout * 1000) {
+    return engine_.clients.drop(client);
+  }
+  const OutputLimit& limit = settings.output_limit(ClientClass::kNormal);
+  if (limit.soft == 0 || client.reply.buffer().size() <= static_cast<size_t>(limit.soft)) {
+    client.over_soft_limit_since = 0;
+  } else if (client.over_soft_limit_since == 0) {
+    client.over_soft_limit_since = now;
+  } else if ((now - client.over_soft_limit_since) / 1000 >= limit.soft_seconds) {
+    engine_.drop_for_output(client);
+  }
+}
+
+void Housekeeping::tick() {
+  engine_.update_time();
+  engine_.keyspace.find_work();
+  engine_.statistics.sample(engine_.now());
+  memory::page_pool.trim();
+
+  // Each client is looked at about once a second.
+  ClientList::ById& clients = engine_.clients.all();
+  auto next = clients.lower_bound(next_client_);
+  for (size_t left = std::min(clients.size(), clients.size() / kTicksPerRound + 8); left > 0;
+       --left) {
+    if (next == clients.end()) next = clients.begin();
+    next_client_ = next->first + 1;
+    check_client((next++)->second);
+  }
+}
+
+std::optional<UnixMillis> Housekeeping::next_deadline() const {
+  if (engine_.pause.scope == Pause::Scope::kNothing) return std::nullopt;
+  return engine_.pause.until;
+}
+
+void Housekeeping::after_turn() {
+  const uint64_t total = engine_.statistics.commands;
+  const uint64_t commands = total - std::min(total, std::exchange(commands_at_last_turn_, total));
+  const auto deadline = next_deadline();
+  if (!deadline && !has_work()) return;
+  engine_.update_time();
+  if (deadline && engine_.now() >= *deadline) engine_.unpause_clients();
+  if (!has_work()) return;
+  engine_.keyspace.work(TimeSlice(kShortestSlice + kSlicePerCommand * commands));
+  dispatcher_.commit_background_changes();
+}
+
+}  // namespace pith

@@ -1,0 +1,169 @@
+#include "pith/keyspace/database.h"
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "pith/containers/lookahead.h"
+
+namespace pith {
+namespace {
+
+using Entry = HashTable::Entry;
+
+// A table this small is freed at once.
+constexpr size_t kQuickToFree = 512;
+
+// How often RANDOMKEY tries while expired keys may not be deleted.
+constexpr int kMostRandomTries = 100;
+
+}  // namespace
+
+Database::~Database() { discard_contents(); }
+
+void Database::fill_hashes(std::span<Entry> entries) const {
+  state_.types.names.fill_hashes(entries);
+}
+
+void Database::fill_dues(std::span<Entry> entries) const {
+  for_each_prefetched(entries, [&](Entry& entry) {
+    RefSlot slot(entry.ref);
+    entry.due = state_.due_at(Record(slot).deadline());
+  });
+}
+
+int64_t Database::average_ttl() const {
+  if (contents_.expiring == 0) return 0;
+  const auto mean = static_cast<UnixMillis>(contents_.deadline_sum / contents_.expiring);
+  return std::max<int64_t>(mean - state_.now(), 0);
+}
+
+void Database::count_deadline(UnixMillis deadline, int sign) {
+  if (deadline == kNoDeadline) return;
+  contents_.expiring += static_cast<size_t>(sign);
+  contents_.deadline_sum += sign * deadline;
+}
+
+RefSlot* Database::insert(const Key& key, Value value, UnixMillis deadline) {
+  const Ref block = Record::create(state_.types.names.acquire(key.text), value, deadline);
+  ++version_;
+  count_deadline(deadline, 1);
+  RefSlot* const slot = contents_.table.insert({block, key.hash, state_.due_at(deadline)}, *this);
+  Record(*slot).set_last_access(state_.access_time());
+  return slot;
+}
+
+// Takes a record out of the table, and returns it.
+Ref Database::unlink(const Key& key, const RefSlot* slot) {
+  RefSlot kept = *slot;
+  ++version_;
+  count_deadline(Record(kept).deadline(), -1);
+  contents_.table.erase(key.hash, slot, *this);
+  return kept.get();
+}
+
+void Database::erase(const Key& key, const RefSlot* slot) {
+  Record::destroy(unlink(key, slot), state_.types);
+}
+
+LooseValue Database::extract(const Key& key, RefSlot* slot) {
+  LooseValue value(Record(*slot).value(), state_.types);
+  Record::destroy_shell(unlink(key, slot), state_.types);
+  return value;
+}
+
+void Database::expire(const Key& key, const RefSlot* slot) {
+  if (!state_.may_delete_expired) return;
+  ++state_.statistics.expired;
+  state_.changes.add(Event::kExpired, index_, key.text);
+  erase(key, slot);
+}
+
+void Database::deadline_changed(const Key& key, const RefSlot* slot, UnixMillis before,
+                                UnixMillis after) {
+  count_deadline(before, -1);
+  count_deadline(after, 1);
+  const Due due = state_.due_at(after);
+  if (due < state_.due_at(before)) contents_.table.bring_forward(key.hash, slot, due);
+}
+
+// Expires the key if its time has come, and `name` may then dangle.
+bool Database::is_live(Ref block, std::string_view name) {
+  RefSlot slot(block);
+  return !is_expired(Record(slot)) || find(state_.types.names.hashed(name)) != nullptr;
+}
+
+uint32_t Database::scan(uint32_t cursor, size_t count, KeySink sink) {
+  std::vector<Ref> blocks;
+  cursor = contents_.table.scan(cursor, count, *this, blocks);
+  NameBuffer buffer;
+  for (const Ref block : blocks) {
+    RefSlot slot(block);
+    const std::string_view name = state_.types.names.text(StoredName(block), buffer);
+    if (is_live(block, name)) sink(name, Record(slot).type());
+  }
+  return cursor;
+}
+
+void Database::for_each(KeySink sink) const {
+  NameBuffer buffer;
+  contents_.table.for_each_segment([&](std::span<Entry> entries) {
+    for_each_prefetched(entries, [&](const Entry& entry) {
+      RefSlot slot(entry.ref);
+      const Record record(slot);
+      if (!is_expired(record)) sink(state_.types.names.text(record.name(), buffer), record.type());
+    });
+    return true;
+  });
+}
+
+std::optional<std::string> Database::random_key() {
+  NameBuffer buffer;
+  for (int tries = 0; size() > 0 && tries < kMostRandomTries;) {
+    const Ref block = contents_.table.random(state_.types.random);
+    const std::string_view name = state_.types.names.text(StoredName(block), buffer);
+    if (is_live(block, name)) return std::string(name);
+    if (!state_.may_delete_expired) ++tries;
+  }
+  return std::nullopt;
+}
+
+void Database::expire_some() {
+  std::vector<Entry> due;
+  contents_.table.collect_due(state_.due_at(state_.now()), *this, due);
+  state_.statistics.expired_in_background += due.size();
+  NameBuffer buffer;
+  for (const Entry& entry : due) {
+    expire({state_.types.names.text(StoredName(entry.ref), buffer), entry.hash},
+           contents_.table.find(entry.hash, [&](Ref block) { return block == entry.ref; }));
+  }
+}
+
+void Database::discard_contents() {
+  if (size() == 0) return;
+  ++version_;
+  const auto table = std::make_shared<HashTable>(std::exchange(contents_, {}).table);
+  const auto step = [table, &types = state_.types] {
+    table->dismantle_segment([&](std::span<Entry> entries) {
+      for_each_prefetched(entries, [&](const Entry& entry) { Record::destroy(entry.ref, types); });
+    });
+    return table->size() == 0;
+  };
+  if (table->size() > kQuickToFree) return state_.types.reclaimer.add(table->size(), step);
+  while (table->size() > 0) step();
+}
+
+void Database::flush() {
+  discard_contents();
+  state_.changes.add(Event::kFlush, index_, {});
+}
+
+void Database::swap_keys(Database& other) {
+  std::swap(contents_, other.contents_);
+  for (Database* database : {this, &other}) {
+    ++database->version_;
+    state_.changes.add(Event::kSwap, database->index_, {});
+  }
+}
+
+}  // namespace pith

@@ -1,0 +1,145 @@
+#include "pith/server/server.h"
+
+#include <asio/io_context.hpp>
+#include <asio/posix/stream_descriptor.hpp>
+#include <asio/post.hpp>
+#include <asio/signal_set.hpp>
+#include <asio/steady_timer.hpp>
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+
+#include "pith/base/version.h"
+#include "pith/commands/all_commands.h"
+#include "pith/memory/pager.h"
+#include "pith/net/listeners.h"
+#include "pith/server/process.h"
+
+namespace pith {
+namespace {
+
+// While clients are active the server waits for them in their own epoll set, which saves three
+// system calls a wait. Asio's timers, signals and listeners get a turn about this often.
+constexpr std::chrono::milliseconds kStretch{1};
+
+class Server final : public Host {
+ public:
+  explicit Server(Settings settings)
+      : engine_(std::move(settings), all_commands(), clock_, *this, secret_bytes(32)),
+        listeners_(io_, engine_.settings,
+                   [this](Arrival arrival) { connections_.admit(std::move(arrival)); }) {
+    listeners_.listen_on_tcp(engine_.settings);
+    listeners_.listen_on_unix_socket();
+    if (listeners_.empty()) {
+      throw std::runtime_error(
+          "there is nothing to listen on: give a port and bind, or unixsocket");
+    }
+  }
+
+  // The data is not freed: that would only delay the exit.
+  void run() {
+    signals_.async_wait([this](const std::error_code&, int) { shut_down(); });
+    tick();
+    engine_.startup_memory = memory::accountant.total();
+    spdlog::info("Ready to accept connections");
+    io_.run();
+    spdlog::info("Shutting down");
+    listeners_.close();
+  }
+
+  void reconfigure(const Settings& current, const Settings& next) override {
+    if (const int64_t room = make_room_for_clients(next.max_clients); room < next.max_clients) {
+      throw SettingRefused("maxclients",
+                           fmt::format("The operating system is not able to handle the specified "
+                                       "number of clients, try with {}",
+                                       room));
+    }
+    if (next.port != current.port || next.bind != current.bind) {
+      try {
+        listeners_.listen_on_tcp(next);
+      } catch (const std::runtime_error& error) {
+        listeners_.listen_on_tcp(current);
+        throw SettingRefused(next.port != current.port ? "port" : "bind", error.what());
+      }
+    }
+    set_log_level(next.log_level);
+  }
+
+  void shut_down() override { io_.stop(); }
+
+ private:
+  void tick() {
+    housekeeping_.tick();
+    serve_clients();
+    ticker_.expires_after(Housekeeping::kPeriod);
+    ticker_.async_wait([this](const std::error_code&) { tick(); });
+  }
+
+  void serve_clients() {
+    const TimeSlice stretch(kStretch);
+    bool active = connections_.turn(0);
+    while ((active || housekeeping_.has_work()) && !stretch.over() && !io_.stopped()) {
+      active = connections_.turn(housekeeping_.has_work() ? 0 : kStretch.count());
+    }
+    if (active || housekeeping_.has_work()) {
+      once(is_posted_, [this](auto handler) { asio::post(io_, handler); });
+      return;
+    }
+    once(is_waiting_, [this](auto handler) { sockets_.async_wait(sockets_.wait_read, handler); });
+    if (const auto deadline = housekeeping_.next_deadline()) {
+      // The next tick sets the alarm again, so it need not reach further.
+      alarm_.expires_after(std::min(std::chrono::milliseconds(*deadline - clock_.millis()),
+                                    2 * Housekeeping::kPeriod));
+      alarm_.async_wait([this](const std::error_code& cancelled) {
+        if (!cancelled) serve_clients();
+      });
+    }
+  }
+
+  // Has `start` arrange a call of serve_clients(), unless the one that it last arranged is pending.
+  template <class Start>
+  void once(bool& is_pending, Start start) {
+    if (std::exchange(is_pending, true)) return;
+    start([this, &is_pending](const auto&...) {
+      is_pending = false;
+      serve_clients();
+    });
+  }
+
+  SystemClock clock_;
+  memory::Pager pager_;
+  asio::io_context io_{ASIO_CONCURRENCY_HINT_UNSAFE_IO};
+  Engine engine_;
+  Dispatcher dispatcher_{engine_};
+  Housekeeping housekeeping_{engine_, dispatcher_};
+  Connections connections_{engine_, dispatcher_, housekeeping_};
+  Listeners listeners_;
+  asio::posix::stream_descriptor sockets_{io_,
+                                          fcntl(connections_.descriptor(), F_DUPFD_CLOEXEC, 0)};
+  asio::signal_set signals_{io_, SIGINT, SIGTERM};
+  asio::steady_timer ticker_{io_};
+  asio::steady_timer alarm_{io_};
+  bool is_posted_ = false;
+  bool is_waiting_ = false;
+};
+
+}  // namespace
+
+void serve(Settings settings) {
+  // Neither a closed terminal nor a closed log pipe may take the data with it.
+  std::signal(SIGHUP, SIG_IGN);
+  std::signal(SIGPIPE, SIG_IGN);
+  enter_directory(settings);
+  open_log(settings);
+  spdlog::info("Pith {} is starting. Data is kept in memory only.", pith_version());
+  if (const int64_t room = make_room_for_clients(settings.max_clients);
+      room < settings.max_clients) {
+    spdlog::warn("maxclients is lowered to {} to fit the limit on open files (ulimit -n)", room);
+    settings.max_clients = room;
+  }
+  const auto server = std::make_unique<Server>(std::move(settings));
+  server->run();
+  std::exit(EXIT_SUCCESS);  // NOLINT(concurrency-mt-unsafe)
+}
+
+}  // namespace pith

@@ -1,0 +1,71 @@
+#include "pith/types/bitmap_algebra.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "pith/types/box.h"
+#include "pith/types/sparse_string.h"
+
+namespace pith {
+namespace {
+
+// A String of `size` plain bytes, which `fill` writes.
+LooseValue make_plain(size_t size, TypeContext& context,
+                      FunctionRef<void(std::span<uint8_t>)> fill) {
+  if (size > String::kMaxInline) {
+    const FlatString flat = FlatString::allocate(size);
+    fill(flat.bits());
+    return {flat.value(), context};
+  }
+  LooseValue result(String::kEmpty, context);
+  fill({reinterpret_cast<uint8_t*>(result.record().splice(0, 0, size)), size});
+  return result;
+}
+
+}  // namespace
+
+LooseValue combine_bitmaps(BitOperator op, std::span<const String> inputs, TypeContext& context) {
+  std::vector<Digits> digits(inputs.size());
+  std::vector<WindowCursor> cursors;
+  cursors.reserve(inputs.size());
+  size_t size = 0;
+  size_t dense_size = 0;
+  for (const String& input : inputs) {
+    cursors.push_back(input.windows(digits[cursors.size()]));
+    size = std::max(size, input.size());
+    if (input.is_dense()) dense_size = std::max(dense_size, input.size());
+  }
+  WindowCombiner combiner(op, std::move(cursors));
+
+  if (size > String::kMaxInline && dense_size < size / 2) {
+    LooseValue result(
+        {Encoding::kStringSparse, Box(SparseString{size, combiner.collect()}).payload()}, context);
+    result.as<String>().flatten_if_dense();
+    return result;
+  }
+  return make_plain(size, context, [&](std::span<uint8_t> out) {
+    auto written = out.begin();
+    while (combiner.next()) {
+      const auto rest = out.subspan(combiner.base() / 8);
+      const auto window = rest.first(std::min(rest.size(), kWindowBytes));
+      std::fill(written, window.begin(), 0);
+      combiner.write_bits(window);
+      written = window.end();
+    }
+    std::fill(written, out.end(), 0);
+  });
+}
+
+LooseValue invert_bitmap(const String& input, TypeContext& context) {
+  return make_plain(input.size(), context, [&](std::span<uint8_t> out) {
+    std::array<uint8_t, kWindowBytes> ones;
+    std::fill_n(ones.begin(), std::min(out.size(), ones.size()), 0xff);
+    for (size_t at = 0; at < out.size(); at += kWindowBytes) {
+      const auto part = out.subspan(at, std::min(kWindowBytes, out.size() - at));
+      input.read(at, part);
+      bit_kernels().fold_xor(part.data(), {{part.data(), ones.data()}}, part.size());
+    }
+  });
+}
+
+}  // namespace pith

@@ -1,0 +1,39 @@
+#include "pith/types/value.h"
+
+#include "pith/types/box.h"
+#include "pith/types/flat_string.h"
+#include "pith/types/large_set.h"
+#include "pith/types/sparse_string.h"
+
+namespace pith {
+namespace {
+
+constexpr auto kTraits = [] {
+  std::array<EncodingTraits, 64> traits{};
+  const auto of = [&](Encoding encoding) -> auto& { return traits[static_cast<size_t>(encoding)]; };
+  of(Encoding::kStringInteger) = {"int"};
+  of(Encoding::kStringEmbedded) = {"embstr"};
+  of(Encoding::kStringInline) = {"raw"};
+  of(Encoding::kStringFlat) = FlatString::kTraits;
+  of(Encoding::kStringSparse) = Box<SparseString>::traits("raw");
+  of(Encoding::kSetIntset) = {"intset"};
+  of(Encoding::kSetListpack) = {"listpack"};
+  of(Encoding::kSetLarge) = Box<LargeSet>::traits("hashtable");
+  return traits;
+}();
+
+}  // namespace
+
+const EncodingTraits& traits_of(Encoding encoding) {
+  return kTraits[static_cast<size_t>(encoding)];
+}
+
+std::string_view name_of(Type type) {
+  switch (type) {
+    case Type::kString: return "string";
+    case Type::kSet: return "set";
+  }
+  return {};
+}
+
+}  // namespace pith
