@@ -1,0 +1,83 @@
+#include "compare/contest.h"
+
+#include <algorithm>
+#include <optional>
+#include <thread>
+
+namespace pith::bench {
+namespace {
+
+constexpr size_t kFillPipeline = 200;
+
+std::string peer(std::string_view name) {
+  const auto path = testing::find_peer(name, std::string(name) + "-server");
+  if (!path) throw std::runtime_error("Redis or Valkey is missing: `make peers` installs them");
+  return *path;
+}
+
+}  // namespace
+
+std::vector<testing::Connection> Contestant::connect(size_t count) const {
+  std::vector<testing::Connection> connections;
+  while (connections.size() < count) connections.emplace_back(process.port()).call({"PING"});
+  return connections;
+}
+
+void Contestant::wait_until_idle() const {
+  constexpr std::chrono::milliseconds kWatch{20};
+  testing::eventually([&] {
+    const auto before = process.cpu_time();
+    std::this_thread::sleep_for(kWatch);
+    return process.cpu_time() - before < kWatch / 20;
+  });
+}
+
+Contest::Contest() {
+  for (const std::string& program : {std::string(PITH_SERVER), peer("redis"), peer("valkey")}) {
+    contestants_.push_back(std::make_unique<Contestant>(program));
+  }
+}
+
+void Contest::fill(const Data& data) {
+  for (const Step& step : data) {
+    const Load load(step.pattern, step.uses, kFillPipeline, step.uses);
+    for (const auto& contestant : contestants_) {
+      auto connections = contestant->connect(1);
+      drive(load, connections);
+    }
+  }
+}
+
+Figures Contest::median(size_t rounds, const std::function<void(size_t)>& prepare,
+                        const std::function<double(Contestant&)>& measure) {
+  std::array<std::vector<double>, 3> samples;
+  for (size_t round = 0; round < rounds; ++round) {
+    prepare(round);
+    for (size_t i = 0; i < samples.size(); ++i) samples[i].push_back(measure(*contestants_[i]));
+  }
+  Figures figures;
+  for (size_t i = 0; i < samples.size(); ++i) {
+    std::sort(samples[i].begin(), samples[i].end());
+    figures.values[i] = samples[i][rounds / 2];
+  }
+  return figures;
+}
+
+Figures Contest::cost(const Step& step, size_t pipeline) {
+  for (const auto& contestant : contestants_) contestant->wait_until_idle();
+  std::optional<Load> load;
+  return median(
+      3, [&](size_t round) { load.emplace(step.pattern, step.uses, pipeline, round); },
+      [&](Contestant& contestant) {
+        auto connections = contestant.connect(kConnections);
+        const auto before = contestant.process.cpu_time();
+        drive(*load, connections);
+        // What a server leaves for later is part of the cost.
+        contestant.wait_until_idle();
+        const std::chrono::duration<double, std::micro> used =
+            contestant.process.cpu_time() - before;
+        return used.count() / static_cast<double>(load->requests);
+      });
+}
+
+}  // namespace pith::bench

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/connection.h"
+
+namespace pith::bench {
+
+/// Requests that were rendered in advance, in batches that are each sent at once.
+struct Load {
+  /// `uses` of a pattern (see pattern.h), in batches of about `pipeline` requests.
+  Load(std::string_view pattern, uint64_t uses, size_t pipeline, uint64_t seed);
+
+  struct Batch {
+    size_t start;
+    size_t size;
+    size_t requests;
+  };
+
+  std::string bytes;
+  std::vector<Batch> batches;
+  size_t requests = 0;
+};
+
+/// Sends all of a load. Each connection sends its next batch when it has the replies to the last.
+/// Throws if a reply is an error.
+void drive(const Load& load, std::vector<testing::Connection>& connections);
+
+}  // namespace pith::bench

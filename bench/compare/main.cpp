@@ -1,0 +1,213 @@
+// Runs Pith beside Redis and Valkey, and prints the figures as Markdown.
+//
+//   pith-bench [table [text]]     only that table, and only the cases that contain the text
+
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <cmath>
+#include <thread>
+
+#include "compare/contest.h"
+
+namespace pith::bench {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Millis = std::chrono::duration<double, std::milli>;
+
+constexpr size_t kSweepPipeline = 64;
+
+bool has(std::string_view name, std::string_view filter) {
+  return name.find(filter) != std::string::npos;
+}
+
+std::string three_digits(double value) {
+  return value >= 100 ? fmt::format("{:.0f}", value) : fmt::format("{:#.3g}", value);
+}
+
+void print_header(std::string_view title, std::string_view unit) {
+  fmt::print("\n### {}\n\n| Case | Pith, {} | Redis | Valkey | Ratio | Target |\n", title, unit);
+  fmt::print("|---|--:|--:|--:|--:|--:|\n");
+}
+
+void print_row(std::string_view name, const Figures& figures, double target) {
+  const std::string goal = fmt::format("{}x{}", target, figures.ratio() < target ? ", missed" : "");
+  fmt::print("| {} | {} | {} | {} | {}x | {} |\n", name, three_digits(figures.values[0]),
+             three_digits(figures.values[1]), three_digits(figures.values[2]),
+             three_digits(figures.ratio()), target > 0 ? goal : "");
+  std::fflush(stdout);
+}
+
+void speed(std::string_view filter) {
+  print_header("Processor time for each command", "µs");
+  for (const SpeedCase& test : speed_cases()) {
+    const std::string name = fmt::format("{}, pipeline {}", test.name, test.pipeline);
+    if (!has(name, filter)) continue;
+    Contest contest;
+    contest.fill(test.data);
+    print_row(name, contest.cost(test.load, test.pipeline), test.target);
+  }
+}
+
+void sweep(std::string_view filter) {
+  print_header("The other commands, at pipeline 64", "µs");
+  std::vector<double> ratios;
+  for (const SweepGroup& group : sweep_groups()) {
+    std::optional<Contest> contest;
+    for (const Step& load : group.loads) {
+      const std::string name = fmt::format("{}: `{}`", group.name, load.pattern);
+      if (!has(name, filter)) continue;
+      if (!contest) contest.emplace().fill(group.data);
+      const Figures figures = contest->cost(load, kSweepPipeline);
+      print_row(name, figures, 1);
+      ratios.push_back(figures.ratio());
+    }
+  }
+  double logarithms = 0;
+  for (const double ratio : ratios) logarithms += std::log(ratio);
+  fmt::print("\nThe geometric mean of {} cases is {:.2f}x. The target is 2x.\n", ratios.size(),
+             std::exp(logarithms / static_cast<double>(ratios.size())));
+}
+
+void memory(std::string_view filter) {
+  print_header("Growth of the resident set", "MiB");
+  const auto resident = [](Contestant& contestant) {
+    return static_cast<double>(contestant.process.resident_bytes()) / (1 << 20);
+  };
+  for (const MemoryCase& test : memory_cases()) {
+    if (!has(test.name, filter)) continue;
+    Contest contest;
+    const Figures before = contest.once(resident);
+    contest.fill(test.data);
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+    Figures growth = contest.once(resident);
+    for (size_t i = 0; i < growth.values.size(); ++i) growth.values[i] -= before.values[i];
+    print_row(test.name, growth, test.target);
+  }
+}
+
+// The slowest batch of 100 while a table grows to 20M keys and shrinks again. The machine stalls
+// any process now and then, so each batch counts with its better time of two runs.
+void growth(std::string_view /*filter*/) {
+  constexpr uint64_t kKeys = 20'000'000;
+  constexpr size_t kBatch = 100;
+  print_header("The longest wait for 100 commands", "ms");
+  Contest contest;
+  const std::array loads = {Load("SET key:{i} 1", kKeys, kBatch, 0),
+                            Load("DEL key:{i}", kKeys, kBatch, 0)};
+  std::array<std::vector<double>, 3> times;
+  size_t turn = 0;
+  contest.median(
+      2, [](size_t) {},
+      [&](Contestant& contestant) {
+        std::vector<double>& best = times.at(turn++ % times.size());
+        best.resize(2 * kKeys / kBatch, HUGE_VAL);
+        testing::Connection connection = contestant.process.connect();
+        auto time = best.begin();
+        for (const Load& load : loads) {
+          for (const Load::Batch& batch : load.batches) {
+            const auto start = Clock::now();
+            connection.send(std::string_view(load.bytes).substr(batch.start, batch.size));
+            connection.skip_replies(batch.requests);
+            *time = std::min(*time, Millis(Clock::now() - start).count());
+            ++time;
+          }
+        }
+        return 0;
+      });
+  const auto report = [&](std::string_view name, uint64_t first, uint64_t end) {
+    Figures longest;
+    for (size_t i = 0; i < times.size(); ++i) {
+      const auto part = std::span(times[i]).subspan(first / kBatch, (end - first) / kBatch);
+      longest.values[i] = *std::max_element(part.begin(), part.end());
+    }
+    print_row(name, longest, 0);
+  };
+  report("growing to 200,000 keys", 0, kKeys / 100);
+  report("growing on to 2M", kKeys / 100, kKeys / 10);
+  report("growing on to 20M", kKeys / 10, kKeys);
+  report("shrinking to none", kKeys, 2 * kKeys);
+}
+
+void waits(std::string_view filter) {
+  print_header("Time until one command is answered", "ms");
+  for (const WaitCase& test : wait_cases()) {
+    if (!has(test.name, filter)) continue;
+    Contest contest;
+    contest.fill(test.data);
+    const auto wait = [&](Contestant& contestant) {
+      contestant.wait_until_idle();
+      auto connections = contestant.connect(1);
+      const std::string request = testing::encode(testing::words_of(test.request));
+      const auto start = Clock::now();
+      connections[0].send(request);
+      connections[0].skip_replies(1);
+      const Millis waited = Clock::now() - start;
+      contestant.wait_until_idle();
+      return waited.count();
+    };
+    print_row(test.name,
+              contest.median(
+                  3, [&](size_t) { contest.fill(test.preparation); }, wait),
+              test.target);
+  }
+}
+
+// redis-benchmark runs out of processor before a fast server does, so this understates the ratios.
+void throughput(std::string_view filter) {
+  print_header("redis-benchmark with 1M keys of 32 B", "seconds for 1M requests");
+  const std::string program =
+      testing::find_peer("redis", "redis-benchmark").value_or("redis-benchmark");
+  Contest contest;
+  for (const auto& [pipeline, requests] :
+       {std::pair(1, 100'000), {16, 1'000'000}, {64, 2'000'000}}) {
+    for (const char* test : {"SET", "GET"}) {
+      const std::string name = fmt::format("{}, pipeline {}", test, pipeline);
+      if (!has(name, filter)) continue;
+      const std::string flags =
+          fmt::format("-t {} -P {} -n {} -r 1000000 -d 32 --csv", test, pipeline, requests);
+      const auto seconds = [&](Contestant& contestant) {
+        testing::Words command = testing::words_of(flags);
+        command.insert(command.begin(), {program, "-p", std::to_string(contestant.process.port())});
+        testing::Process run(command);
+        if (run.wait() != 0) throw std::runtime_error(run.output());
+        const std::string output = run.output();
+        return 1e6 / std::stod(output.substr(output.find(",\"", output.rfind(test)) + 2));
+      };
+      print_row(name,
+                contest.median(
+                    3, [](size_t) {}, seconds),
+                0);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace pith::bench
+
+int main(int argc, char** argv) try {
+  using namespace pith::bench;  // NOLINT(google-build-using-namespace)
+  cpu_set_t cores{};
+  CPU_SET(kLoadCore, &cores);
+  if (sched_setaffinity(0, sizeof cores, &cores) != 0)
+    throw std::runtime_error("it needs two cores");
+  const std::string_view wanted = argc > 1 ? argv[1] : "";
+  bool found = false;
+  for (const auto& [name, table] : {std::pair("speed", &speed),
+                                    {"memory", &memory},
+                                    {"waits", &waits},
+                                    {"throughput", &throughput},
+                                    {"growth", &growth},
+                                    {"sweep", &sweep}}) {
+    if (!wanted.empty() && wanted != name) continue;
+    table(argc > 2 ? argv[2] : "");
+    found = true;
+  }
+  if (!found)
+    throw std::runtime_error("the tables are speed, memory, waits, throughput, growth and sweep");
+  return EXIT_SUCCESS;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "pith-bench: %s\n", error.what());
+  return EXIT_FAILURE;
+}

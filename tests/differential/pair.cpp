@@ -1,0 +1,41 @@
+#include "differential/pair.h"
+
+#include <algorithm>
+
+#include "pith/base/text.h"
+
+namespace pith::testing {
+
+::testing::AssertionResult same(const Reply& pith, const Reply& redis) {
+  if (pith == redis) return ::testing::AssertionSuccess();
+  const std::string ours = pith.bytes();
+  const std::string theirs = redis.bytes();
+  const auto differs = std::mismatch(ours.begin(), ours.end(), theirs.begin(), theirs.end()).first;
+  const auto start = static_cast<size_t>(std::max<ptrdiff_t>(differs - ours.begin() - 80, 0));
+  return ::testing::AssertionFailure()
+         << "from byte " << start << "\n  Pith:  " << quote(ours.substr(start, 240))
+         << "\n  Redis: " << quote(theirs.substr(start, 240));
+}
+
+void BesideRedis::SetUp() {
+  const auto redis = find_peer("redis", "redis-server");
+  if (!redis) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe)
+    ASSERT_EQ(std::getenv("PITH_REQUIRE_PEERS"), nullptr) << "Redis 8.8 is required";
+    GTEST_SKIP() << "Redis 8.8 is not installed. `make peers` installs it.";
+  }
+  pith_ = std::make_unique<ServerProcess>(PITH_SERVER);
+  redis_ = std::make_unique<ServerProcess>(*redis);
+  ASSERT_TRUE(
+      info_field(redis_->connect().call({"INFO"}).text, "redis_version").starts_with("8.8."));
+}
+
+Pair BesideRedis::connect(int protocol) const {
+  Pair pair{pith_->connect(), redis_->connect()};
+  for (Connection* connection : {&pair.pith, &pair.redis}) {
+    connection->call({"HELLO", std::to_string(protocol)});
+  }
+  return pair;
+}
+
+}  // namespace pith::testing

@@ -1,0 +1,193 @@
+// Replies are compared byte for byte, except for the commands in the table at the end.
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "pith/base/text.h"
+
+#include "differential/pair.h"
+
+namespace pith::testing {
+namespace {
+
+using ::testing::AssertionFailure;
+using ::testing::AssertionResult;
+using ::testing::AssertionSuccess;
+using Rule = std::function<AssertionResult(Pair&, const Words&)>;
+
+// A rule that compares what `simplify` leaves of each reply that is not an error.
+Rule after(const std::function<void(Reply&)>& simplify) {
+  return [=](Pair& pair, const Words& request) {
+    std::array replies = {pair.pith.call(request), pair.redis.call(request)};
+    for (Reply& reply : replies) {
+      if (!reply.is_error()) simplify(reply);
+    }
+    return same(replies[0], replies[1]);
+  };
+}
+
+AssertionResult exactly(Pair& pair, const Words& request) {
+  return same(pair.pith.call(request), pair.redis.call(request));
+}
+
+void sort_elements(Reply& reply) {
+  std::sort(reply.elements.begin(), reply.elements.end(),
+            [](const Reply& a, const Reply& b) { return a.text < b.text; });
+}
+
+void erase_texts(Reply& reply) {
+  reply.text.clear();
+  for (Reply& element : reply.elements) erase_texts(element);
+}
+
+// The two servers read their clocks at slightly different times.
+Rule within(int64_t tolerance) {
+  return [=](Pair& pair, const Words& request) {
+    Reply ours = pair.pith.call(request);
+    const Reply theirs = pair.redis.call(request);
+    const auto is_time = [](const Reply& reply) {
+      return reply.type == ':' && reply.integer() >= 0;
+    };
+    if (is_time(ours) && is_time(theirs) &&
+        std::abs(ours.integer() - theirs.integer()) <= tolerance) {
+      ours = theirs;
+    }
+    return same(ours, theirs);
+  };
+}
+
+// Cursors are each server's own, so a scan from the start is followed to its end.
+Rule whole_scan(size_t cursor_index) {
+  return [=](Pair& pair, const Words& request) {
+    const auto scan = [&](Connection& server) {
+      Reply reply = server.call(request);
+      if (reply.is_error()) return reply;
+      std::set<std::string> found;
+      Words next = request;
+      next[cursor_index] = "0";
+      do {
+        reply = server.call(next);
+        next[cursor_index] = reply.elements.at(0).text;
+        for (std::string& text : reply.elements.at(1).texts()) found.insert(std::move(text));
+      } while (next[cursor_index] != "0");
+      reply.elements[1].elements.clear();
+      reply.elements[1].text = encode({found.begin(), found.end()});
+      reply.elements[1].type = '$';
+      return reply;
+    };
+    return same(scan(pair.pith), scan(pair.redis));
+  };
+}
+
+Words picks_of(const Reply& reply) {
+  if (reply.is_error() || reply.is_null) return {};
+  return reply.is_aggregate() ? reply.texts() : Words{reply.text};
+}
+
+// The replies have the same shape, and Redis has each member that Pith picked.
+AssertionResult random_members(Pair& pair, const Words& request) {
+  Reply ours = pair.pith.call(request);
+  Reply theirs = pair.redis.call(request);
+  const Words picks = picks_of(ours);
+  if (picks.empty()) return same(ours, theirs);
+  const std::set<std::string> distinct(picks.begin(), picks.end());
+  if (distinct.size() < picks.size() && !request[2].starts_with('-')) {
+    return AssertionFailure() << "a member came twice";
+  }
+  for (const std::string& pick : distinct) {
+    if (pair.redis.call({"SISMEMBER", request[1], pick}).integer() == 0) {
+      return AssertionFailure() << quote(pick) << " is no member";
+    }
+  }
+  erase_texts(ours);
+  erase_texts(theirs);
+  return same(ours, theirs);
+}
+
+// As that, and Redis then removes the members that Pith popped.
+AssertionResult popped_members(Pair& pair, const Words& request) {
+  Reply ours = pair.pith.call(request);
+  const Words picks = picks_of(ours);
+  if (picks.empty()) return same(ours, pair.redis.call(request));
+  pair.redis.call({"COPY", request[1], "popped"});
+  Words on_copy = request;
+  on_copy[1] = "popped";
+  Reply theirs = pair.redis.call(on_copy);
+  pair.redis.call({"DEL", "popped"});
+  Words removal = {"SREM", request[1]};
+  removal.insert(removal.end(), picks.begin(), picks.end());
+  if (pair.redis.call(removal).integer() != std::ssize(picks)) {
+    return AssertionFailure() << "not all of " << ours.show() << " are distinct members";
+  }
+  erase_texts(ours);
+  erase_texts(theirs);
+  return same(ours, theirs);
+}
+
+// Redis answers twice to a SET with GET and a digest of the wrong length. Pith gives only the
+// error.
+AssertionResult set_string(Pair& pair, const Words& request) {
+  const Reply ours = pair.pith.call(request);
+  Reply theirs = pair.redis.call(request);
+  if (ours.text.ends_with("16 hexadecimal characters") && !theirs.is_error() &&
+      !pair.redis.is_silent_for(100)) {
+    theirs = pair.redis.receive();
+  }
+  return same(ours, theirs);
+}
+
+// With OVERFLOW SAT, Redis sets a signed field to its highest value for a number near -2^63. Pith
+// gives the lowest, so such numbers are left out.
+AssertionResult bitfield(Pair& pair, const Words& request) {
+  const auto is_sat = [](const std::string& word) { return is_word(word, "sat"); };
+  Words tamed = request;
+  for (auto word = std::find_if(tamed.begin(), tamed.end(), is_sat); word != tamed.end(); ++word) {
+    if (word->starts_with("-922337")) word->pop_back();
+  }
+  return exactly(pair, tamed);
+}
+
+AssertionResult object(Pair& pair, const Words& request) {
+  const bool is_time = request.size() > 1 && is_word(request[1], "idletime");
+  return (is_time ? after(erase_texts) : exactly)(pair, request);
+}
+
+const std::map<std::string, Rule>& looser_rules() {
+  static const std::map<std::string, Rule> kRules = {
+      // No order is promised.
+      {"keys", after(sort_elements)},
+      {"smembers", after(sort_elements)},
+      {"sinter", after(sort_elements)},
+      {"sunion", after(sort_elements)},
+      {"sdiff", after(sort_elements)},
+      {"scan", whole_scan(1)},
+      {"sscan", whole_scan(2)},
+      // Chance.
+      {"randomkey", after(erase_texts)},
+      {"srandmember", random_members},
+      {"spop", popped_members},
+      // Time.
+      {"ttl", within(5)},
+      {"pttl", within(5000)},
+      {"expiretime", within(5)},
+      {"pexpiretime", within(5000)},
+      {"object", object},
+      // Each server's own figures.
+      {"memory", after(erase_texts)},
+      // Faults in Redis.
+      {"bitfield", bitfield},
+      {"set", set_string},
+  };
+  return kRules;
+}
+
+}  // namespace
+
+AssertionResult compare(Pair& pair, const Words& request) {
+  const auto rule = looser_rules().find(to_lower(request[0]));
+  AssertionResult result = (rule == looser_rules().end() ? exactly : rule->second)(pair, request);
+  return result ? AssertionSuccess() : result << "\n  Request: " << show(request);
+}
+
+}  // namespace pith::testing
