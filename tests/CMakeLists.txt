@@ -8,6 +8,7 @@ function(pith_tests name)
   target_link_libraries(${name} PRIVATE pith_fixtures GTest::gtest_main)
   # Test code need not be fast, and is most of the build.
   target_compile_options(${name} PRIVATE -O0)
+  target_precompile_headers(${name} REUSE_FROM pith_fixtures)
   gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60)
 endfunction()
 
@@ -17,6 +18,7 @@ file(GLOB fixture_sources CONFIGURE_DEPENDS fixtures/*.cpp workloads/*.cpp)
 add_library(pith_fixtures OBJECT ${fixture_sources})
 target_link_libraries(pith_fixtures PUBLIC pith_commands pith_harness GTest::gmock)
 target_compile_options(pith_fixtures PRIVATE -O0)
+target_precompile_headers(pith_fixtures PRIVATE <gmock/gmock.h> <fmt/format.h> <filesystem> <random>)
 target_compile_definitions(pith_fixtures PUBLIC
   PITH_SERVER="$<TARGET_FILE:pith-server>" PITH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

@@ -73,7 +73,10 @@ std::vector<MemoryCase> memory_cases() {
       {"500,000 keys `page:<n>` of 300 random bytes", 1.1, {{500'000, "SET page:{i} {bytes:300}"}}},
       {"a Set of 1M scattered 64-bit ids", 3, {{1'000'000, "SADD ids {id:i}"}}},
       {"a Set of 2M `user:<n>`", 1.5, {{2'000'000, "SADD users user:{i}"}}},
-      {"500,000 Sets of 4 five-letter tags", 2, {{500'000, "SADD tags:{i} 4*{letters:5}"}}},
+      {"500,000 Sets of 4 five-letter tags, grown in turn",
+       2,
+       {{2'000'000, "SADD tags:{i%500000} {letters:5}"}}},
+      {"the same, each made by one command", 2, {{500'000, "SADD tags:{i} 4*{letters:5}"}}},
   };
 }
 

@@ -68,6 +68,7 @@ SweepGroup large_strings() {
               {kHandful * 4, "BITOP ONE to dense:0 dense:1 dense:2"},
               {kHandful * 4, "BITOP NOT to dense:0"},
               {kMany, "GETBIT sparse:{4} {50000000}"},
+              {kMany / 4, "SETBIT sparse:{4} {50000000} 1"},
               {kSome, "BITPOS sparse:{4} 1 {6000000}"},
               {kSome, "BITFIELD sparse:{4} GET u16 {50000000} SET u4 {50000000} 1"},
               {kSome, "GETRANGE sparse:{4} 1000 2000"},

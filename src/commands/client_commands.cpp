@@ -69,7 +69,8 @@ std::string flags_of(const Client& client) {
   return flags.empty() ? "N" : flags;
 }
 
-std::string describe(const Client& client, UnixMillis now) {
+std::string describe(const Client& client, const Call& call) {
+  const UnixMillis now = call.now();
   const resp::OutputBuffer& output = client.reply.buffer();
   const resp::InputBuffer& input = client.input;
   return fmt::format(
@@ -80,8 +81,9 @@ std::string describe(const Client& client, UnixMillis now) {
       "io-thread=0 "
       "tot-net-in={} tot-net-out={} tot-cmds={}\n",
       client.id, client.endpoints.remote, client.endpoints.local, client.endpoints.descriptor,
-      client.name, (now - client.connected_at) / 1000, (now - client.active_at) / 1000,
-      flags_of(client), client.database->index(), input.size(), input.footprint() - input.size(),
+      client.name, (now - client.connected_at) / 1000,
+      &client == &call.client ? 0 : (now - client.active_at) / 1000, flags_of(client),
+      client.database->index(), input.size(), input.footprint() - input.size(),
       output.block_count(), output.footprint(),
       sizeof(Client) + input.footprint() + output.footprint(), client.waits_to_write ? "rw" : "r",
       client.last_command != nullptr ? client.last_command->name : "NULL",
@@ -89,7 +91,7 @@ std::string describe(const Client& client, UnixMillis now) {
       client.bytes_read, client.bytes_written, client.commands_run);
 }
 
-void info(Call& call) { call.reply.text(describe(call.client, call.now())); }
+void info(Call& call) { call.reply.text(describe(call.client, call)); }
 constexpr Command kInfo = subcommand("client|info", info, 2, 0, "", "Describes the connection.",
                                      "6.2.0", "nondeterministic_output");
 
@@ -108,15 +110,14 @@ void list(Call& call) {
   if (options.take("id", 1)) {
     for (const std::string_view word : options.rest()) {
       const auto wanted = static_cast<uint64_t>(to_integer(word, "Invalid client ID"));
-      if (const Client* client = call.engine.clients.find(wanted))
-        text += describe(*client, call.now());
+      if (const Client* client = call.engine.clients.find(wanted)) text += describe(*client, call);
     }
     return call.reply.text(text);
   }
   const bool has_type = options.left() == 2 && options.take("type");
   if (!has_type) options.expect_done();
   if (!has_type || is_normal_type(options.next())) {
-    for (const auto& entry : call.engine.clients.all()) text += describe(entry.second, call.now());
+    for (const auto& entry : call.engine.clients.all()) text += describe(entry.second, call);
   }
   call.reply.text(text);
 }

@@ -23,7 +23,7 @@ long double current_float(const Handle& key) {
   return *value;
 }
 
-void store_integer(EditHandle& key, int64_t value) {
+[[gnu::always_inline]] inline void store_integer(EditHandle& key, int64_t value) {
   key.store(NewString(value).value(), key.deadline());
   key.changed(Event::kIncrBy);
 }

@@ -25,7 +25,7 @@ constexpr Command kGet = {.name = "get",
                           .summary = "Returns a String.",
                           .since = "1.0.0"};
 
-void mget(Call& call) {
+[[gnu::flatten]] void mget(Call& call) {
   call.reply.array(call.size() - 1);
   call.for_each_key(call.keys_from(1), [&](const Key& key, size_t) {
     const Handle value = call.read(key);

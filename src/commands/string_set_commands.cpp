@@ -57,8 +57,8 @@ class Condition {
 };
 
 // `deadline` is the key's new one, which may have passed.
-void assign(const Call& call, EditHandle& key, std::string_view bytes, UnixMillis deadline,
-            bool keeps_deadline = false) {
+[[gnu::flatten]] void assign(const Call& call, EditHandle& key, std::string_view bytes,
+                             UnixMillis deadline, bool keeps_deadline = false) {
   if (keeps_deadline) {
     deadline = key.deadline();
   } else if (has_passed(call, deadline)) {

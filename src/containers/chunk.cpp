@@ -228,7 +228,7 @@ void Chunk::prefetch_for(uint64_t value) const {
   if (kind == Kind::kBits) return prefetch(bits_of(*this) + (value - base) / 8 % kWindowBytes);
   with_array(*this, [&](auto array) {
     const auto part = likely_part(array, value - base);
-    prefetch(reinterpret_cast<const char*>(part.data()), part.size_bytes());
+    prefetch({reinterpret_cast<const char*>(part.data()), part.size_bytes()});
   });
 }
 

@@ -33,15 +33,19 @@ char* Listpack::write_entry(char* to, Element element) {
 }
 
 std::optional<size_t> Listpack::find(Element element, size_t stride) const {
-  // An element has one encoding, so an entry equals it if their sizes and last bytes do.
+  // An element has one encoding, so equal elements are equal bytes.
   std::array<char, 9> packed;
   const std::string_view tail =
-      element.is_integer() ? std::string_view(packed.data(), write_entry(packed.data(), element))
-                           : element.word();
+      element.is_integer() || element.word().empty()
+          ? std::string_view(packed.data(), write_entry(packed.data(), element))
+          : element.word();
   const size_t wanted_size = entry_size(element);
   for (size_t offset = begin(); offset < end();) {
     const size_t after = next(offset);
-    if (after - offset == wanted_size &&
+    // One test that rarely holds is cheaper than two that often do.
+    const size_t difference =
+        ((after - offset) ^ wanted_size) | static_cast<uint8_t>(bytes_[after - 1] ^ tail.back());
+    if (difference == 0 &&
         same_bytes(bytes_.data() + after - tail.size(), tail.data(), tail.size()) &&
         at(offset).is_integer() == element.is_integer()) {
       return offset;

@@ -28,6 +28,7 @@ void summarise_keys(TableCommand& command) {
       command.has_movable_keys = true;
     }
   }
+  if (joined.last == 0 && !command.has_movable_keys) command.only_key = joined.index;
 }
 
 }  // namespace

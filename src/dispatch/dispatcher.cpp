@@ -26,32 +26,37 @@ void Dispatcher::refuse(resp::Writer& reply, std::string_view error) {
 }
 
 // The gates, in the order of Redis's errors.
-[[gnu::always_inline]] inline bool Dispatcher::admit(Client& client, const Request& request,
-                                                     resp::Writer& reply) {
+[[gnu::always_inline]] inline Dispatcher::Refusal Dispatcher::check(const Client& client,
+                                                                    const Request& request) const {
   const TableCommand* const command = request.command;
+  if (command == nullptr) return Refusal::kUnknownCommand;
+  if (!command->subcommands.empty() && request.arguments.size() > 1)
+    return Refusal::kUnknownSubcommand;
+  if (!command->accepts(request.arguments.size())) return Refusal::kArity;
+  if (engine_.needs_password(client) && !command->has(kNoAuth)) return Refusal::kNoPassword;
+  return Refusal::kNone;
+}
+
+[[gnu::noinline]] std::string Dispatcher::explain(Refusal refusal, Client& client,
+                                                  const Request& request) {
   const Arguments arguments = request.arguments;
-  if (command == nullptr) [[unlikely]] {
-    if (is_http(arguments[0])) engine_.clients.drop(client, "it sent an HTTP request");
-    refuse(reply, unknown_command_error(arguments));
-  } else if (!command->subcommands.empty() && arguments.size() > 1) [[unlikely]] {
-    refuse(reply, fmt::format("ERR unknown subcommand '{}'. Try {} HELP.", excerpt(arguments[1]),
-                              to_upper(command->name)));
-  } else if (!command->accepts(arguments.size())) [[unlikely]] {
-    refuse(reply, arity_error(command->name));
-  } else if (engine_.needs_password(client) && !command->has(kNoAuth)) [[unlikely]] {
-    refuse(reply, "NOAUTH Authentication required.");
-  } else {
-    return true;
+  switch (refusal) {
+    case Refusal::kUnknownCommand:
+      if (is_http(arguments[0])) engine_.clients.drop(client, "it sent an HTTP request");
+      return unknown_command_error(arguments);
+    case Refusal::kUnknownSubcommand:
+      return fmt::format("ERR unknown subcommand '{}'. Try {} HELP.", excerpt(arguments[1]),
+                         to_upper(request.command->name));
+    case Refusal::kArity: return arity_error(request.command->name);
+    default: return "NOAUTH Authentication required.";
   }
-  return false;
 }
 
 [[gnu::always_inline]] inline void Dispatcher::invoke(Client& client, const Request& request,
                                                       resp::Writer& reply) {
   const TableCommand& command = *request.command;
   KeyspaceState& state = engine_.keyspace.state();
-  Call call(engine_, client, reply, command, request.arguments, request.known,
-            state.changes.recording() ? &effect_ : nullptr);
+  Call call(engine_, client, reply, request, state.changes.recording() ? &effect_ : nullptr);
   try {
     command.run(call);
   } catch (const CommandError& error) {
@@ -72,7 +77,9 @@ bool Dispatcher::run(Client& client, const Request& request) {
   const bool replies = client.replies == Client::Replies::kOn;
   resp::Writer& reply = replies ? client.reply : unsent_;
   client.last_command = request.command;
-  if (admit(client, request, reply)) {
+  if (const Refusal refusal = check(client, request); refusal != Refusal::kNone) [[unlikely]] {
+    refuse(reply, explain(refusal, client, request));
+  } else {
     if (engine_.pause.holds(*request.command)) [[unlikely]] {
       client.state = Client::State::kSuspended;
       engine_.pause.held_clients.push_back(client.id);

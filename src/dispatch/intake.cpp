@@ -6,15 +6,12 @@
 namespace pith {
 namespace {
 
+constexpr size_t kKeysAhead = 5;
 constexpr size_t kMaxOutputBeforeAuth = size_t{64} << 10;
 
 // The keys to prefetch: those that are counted, if any, and else those at fixed places.
-[[gnu::always_inline]] inline KeyRange keys_to_prefetch(const TableCommand& command,
-                                                        Arguments arguments) {
+KeyRange keys_to_prefetch(const TableCommand& command, Arguments arguments) {
   const KeySpec* spec = &command.fixed_keys;
-  if (spec->kind == KeySpec::Kind::kRange && spec->last == 0 && !command.has_movable_keys) {
-    return {spec->index, 1, 1};
-  }
   for (const KeySpec& other : command.keys) {
     if (other.kind == KeySpec::Kind::kCounted) spec = &other;
   }
@@ -29,6 +26,7 @@ void Intake::limit_output(Client& client) const {
 }
 
 void Intake::receive(Client& client, std::string_view bytes) {
+  if (source_count_ == sources_.size()) settle();
   if (client.is_leaving()) return;
   engine_.clients.attend_to(client);
   if (!client.input.empty() || client.state != Client::State::kReady) {
@@ -40,13 +38,12 @@ void Intake::receive(Client& client, std::string_view bytes) {
     client.input.append(bytes);
     bytes = client.input.bytes();
   }
-  client.active_at = engine_.now();
   if (client.state != Client::State::kReady) return;
   limit_output(client);
-  parse(sources_.emplace_back(Source{&client, bytes.begin(), bytes.end(), false}));
+  parse(sources_[source_count_++] = {&client, bytes.begin(), bytes.end(), false});
 }
 
-void Intake::parse(Source& source) {
+[[gnu::flatten]] void Intake::parse(Source& source) {
   Client& client = *source.client;
   std::string_view input(source.rest, source.end);
   resp::ParseLimits limits{engine_.settings.max_bulk_length, !engine_.needs_password(client)};
@@ -57,7 +54,7 @@ void Intake::parse(Source& source) {
     source.rest = input.data();
     if (status == resp::Parser::Status::kIncomplete) return;
     const bool malformed = status == resp::Parser::Status::kMalformed;
-    if (arguments_.views.size() != first_argument) enqueue(client, start, first_argument);
+    if (arguments_.views.size() != first_argument) enqueue(source, start, first_argument);
 
     // Parsing does not run ahead of AUTH, which changes the limits.
     if (size_ < kBatchSize && key_count_ < kBatchSize && limits.authenticated && !malformed) {
@@ -76,80 +73,97 @@ void Intake::parse(Source& source) {
   }
 }
 
-[[gnu::always_inline]] inline void Intake::enqueue(const Client& client, const char* start,
+[[gnu::always_inline]] inline void Intake::enqueue(Source& source, const char* start,
                                                    size_t first_argument) {
   const Arguments arguments = Arguments(arguments_.views).subspan(first_argument);
   const TableCommand* const command = engine_.commands.resolve(arguments);
-  KeyRange keys;
-  if (command != nullptr && command->accepts(arguments.size())) [[likely]] {
-    keys = keys_to_prefetch(*command, arguments);
-    keys.count = std::min<uint32_t>(keys.count, kMaxKeysPerRequest);
-    looks_inside_ |= command->look_ahead != nullptr;
-  }
-  batch_[size_++] = {command,
-                     start,
-                     first_argument,
-                     static_cast<uint32_t>(arguments.size()),
-                     static_cast<uint32_t>(sources_.size() - 1),
-                     {&hashes_[key_count_], keys}};
+  Queued& queued = batch_[size_++];
+  queued = {{command, arguments, {&keys_[key_count_], {}}}, start, first_argument, &source};
+  if (command == nullptr || !command->accepts(arguments.size())) return;
+  looks_inside_ |= command->look_ahead != nullptr;
 
-  const Names& names = engine_.keyspace.state().types.names;
-  for (size_t nth = 0; nth < keys.count; ++nth) {
-    const uint64_t hash = names.hashed(arguments[keys.first + nth * keys.step]).hash;
-    hashes_[key_count_] = hash;
-    probes_[key_count_++] = Probe(client.database->table(), hash);
+  const auto add_key = [&](size_t index) __attribute__((always_inline)) {
+    const Database& database = *source.client->database;
+    const HashedName name = database.state().types.names.hashed(arguments[index]);
+    keys_[key_count_] = {name, nullptr, database.version()};
+    probes_[key_count_++] = Probe(database.table(), name.hash);
+  };
+  KeyRange& places = queued.request.known.places;
+  if (command->only_key != 0) [[likely]] {
+    places = {command->only_key, 1, 1};
+    return add_key(command->only_key);
   }
+  places = keys_to_prefetch(*command, arguments);
+  places.count = std::min<uint32_t>(places.count, kMaxKeysPerRequest);
+  for (size_t nth = 0; nth < places.count; ++nth) add_key(places.first + nth * places.step);
 }
 
-void Intake::prefetch_values() {
-  std::array<const RefSlot*, kMaxKeys> slots;
-  for (size_t i = 0; i < key_count_; ++i) slots[i] = probes_[i].fetch_entry();
-  if (!looks_inside_) return;
-
-  size_t inner = 0;
-  for (const Queued& request : std::span(batch_).first(size_)) {
-    if (request.known.keys.count == 0 || request.command->look_ahead == nullptr) continue;
-    const RefSlot* const found = slots[static_cast<size_t>(request.known.hashes - hashes_.data())];
-    if (found == nullptr) continue;
-    RefSlot slot = *found;
-    probes_[inner++] = request.command->look_ahead(Record(slot), arguments_of(request),
-                                                   engine_.keyspace.state().types);
+// The probes of the keys give way to those inside their values.
+void Intake::prefetch_inside_values() {
+  for (Probe& probe : std::span(probes_).first(key_count_)) {
+    prefetch(probe.block());
+    probe = {};
   }
-  for (size_t i = 0; i < inner; ++i) probes_[i].fetch_entry();
+  for (const Queued& queued : std::span(batch_).first(size_)) {
+    const auto& [command, arguments, known] = queued.request;
+    if (known.places.count == 0 || command->look_ahead == nullptr || known.keys->guess == nullptr) {
+      continue;
+    }
+    probes_[static_cast<size_t>(known.keys - keys_.data())] =
+        command->look_ahead(Record(*known.keys->guess), arguments, engine_.keyspace.state().types);
+  }
+  Probe::fetch_entries(std::span(probes_).first(key_count_));
 }
 
-void Intake::run_batch() {
+[[gnu::noinline]] void Intake::run_batch() {
   if (size_ == 0) return;
-  prefetch_values();
+  const auto batch = std::span(batch_).first(size_);
+  if (views_capacity_ != arguments_.views.capacity()) [[unlikely]] {
+    // The views have moved, to make room for more.
+    for (Queued& queued : batch) {
+      Arguments& arguments = queued.request.arguments;
+      arguments = Arguments(arguments_.views).subspan(queued.first_argument, arguments.size());
+    }
+  }
+  Probe::fetch_entries(std::span(probes_).first(key_count_));
+  for (size_t i = 0; i < key_count_; ++i) keys_[i].guess = probes_[i].candidate();
+  if (looks_inside_) prefetch_inside_values();
   engine_.update_time();
-  for (const Queued& request : std::span(batch_).first(size_)) {
-    Source& source = sources_[request.source];
+  size_t fetched = 0;
+  for (const Queued& queued : batch) {
+    // A burst of prefetches gets its addresses translated, but many of its lines are dropped.
+    const KnownKeys& known = queued.request.known;
+    const auto reach =
+        static_cast<size_t>(known.keys - keys_.data()) + known.places.count + kKeysAhead;
+    for (; fetched < std::min(reach, key_count_); ++fetched) prefetch(probes_[fetched].block());
+
+    Source& source = *queued.source;
     Client& client = *source.client;
-    client.active_at = engine_.now();
     const bool ran =
-        client.state == Client::State::kReady &&
-        dispatcher_.run(client, {request.command, arguments_of(request), request.known});
+        client.state == Client::State::kReady && dispatcher_.run(client, queued.request);
     if (client.reply.buffer().overflowed()) [[unlikely]] {
       engine_.drop_for_output(client);
     }
     if (!ran && !source.was_cut_short) [[unlikely]] {
       source.was_cut_short = true;
-      source.rest = request.start;
+      source.rest = queued.start;
     }
   }
   size_ = key_count_ = 0;
   looks_inside_ = false;
   arguments_.clear();
+  views_capacity_ = arguments_.views.capacity();
 }
 
 void Intake::settle() {
   run_batch();
-  for (const Source& source : sources_) {
+  for (const Source& source : std::span(sources_).first(source_count_)) {
     Client& client = *source.client;
+    client.active_at = engine_.now();
     if (source.was_cut_short) client.parser.reset();
     client.input.keep({client.is_leaving() ? source.end : source.rest, source.end});
   }
-  sources_.clear();
+  source_count_ = 0;
 }
 
 void Intake::finish() {

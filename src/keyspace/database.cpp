@@ -44,9 +44,17 @@ void Database::count_deadline(UnixMillis deadline, int sign) {
   contents_.deadline_sum += sign * deadline;
 }
 
-RefSlot* Database::insert(const Key& key, Value value, UnixMillis deadline) {
+Record Database::search(std::string_view name, uint64_t hash) {
+  RefSlot* const slot = state_.types.names.find(contents_.table, {name, hash});
+  if (slot == nullptr) return {};
+  if (const Record record(*slot); !is_expired(record)) return record;
+  expire({name, hash}, slot);
+  return {};
+}
+
+RefSlot* Database::insert(const HashedName& key, Value value, UnixMillis deadline) {
   const Ref block = Record::create(state_.types.names.acquire(key.text), value, deadline);
-  ++version_;
+  version_ = state_.next_version();
   count_deadline(deadline, 1);
   RefSlot* const slot = contents_.table.insert({block, key.hash, state_.due_at(deadline)}, *this);
   Record(*slot).set_last_access(state_.access_time());
@@ -54,32 +62,32 @@ RefSlot* Database::insert(const Key& key, Value value, UnixMillis deadline) {
 }
 
 // Takes a record out of the table, and returns it.
-Ref Database::unlink(const Key& key, const RefSlot* slot) {
+Ref Database::unlink(const HashedName& key, const RefSlot* slot) {
   RefSlot kept = *slot;
-  ++version_;
+  version_ = state_.next_version();
   count_deadline(Record(kept).deadline(), -1);
   contents_.table.erase(key.hash, slot, *this);
   return kept.get();
 }
 
-void Database::erase(const Key& key, const RefSlot* slot) {
+void Database::erase(const HashedName& key, const RefSlot* slot) {
   Record::destroy(unlink(key, slot), state_.types);
 }
 
-LooseValue Database::extract(const Key& key, RefSlot* slot) {
+LooseValue Database::extract(const HashedName& key, RefSlot* slot) {
   LooseValue value(Record(*slot).value(), state_.types);
   Record::destroy_shell(unlink(key, slot), state_.types);
   return value;
 }
 
-void Database::expire(const Key& key, const RefSlot* slot) {
+void Database::expire(const HashedName& key, const RefSlot* slot) {
   if (!state_.may_delete_expired) return;
   ++state_.statistics.expired;
   state_.changes.add(Event::kExpired, index_, key.text);
   erase(key, slot);
 }
 
-void Database::deadline_changed(const Key& key, const RefSlot* slot, UnixMillis before,
+void Database::deadline_changed(const HashedName& key, const RefSlot* slot, UnixMillis before,
                                 UnixMillis after) {
   count_deadline(before, -1);
   count_deadline(after, 1);
@@ -90,7 +98,7 @@ void Database::deadline_changed(const Key& key, const RefSlot* slot, UnixMillis 
 // Expires the key if its time has come, and `name` may then dangle.
 bool Database::is_live(Ref block, std::string_view name) {
   RefSlot slot(block);
-  return !is_expired(Record(slot)) || find(state_.types.names.hashed(name)) != nullptr;
+  return !is_expired(Record(slot)) || search(name, state_.types.names.hashed(name).hash);
 }
 
 uint32_t Database::scan(uint32_t cursor, size_t count, KeySink sink) {
@@ -141,7 +149,7 @@ void Database::expire_some() {
 
 void Database::discard_contents() {
   if (size() == 0) return;
-  ++version_;
+  version_ = state_.next_version();
   const auto table = std::make_shared<HashTable>(std::exchange(contents_, {}).table);
   const auto step = [table, &types = state_.types] {
     table->dismantle_segment([&](std::span<Entry> entries) {
@@ -161,7 +169,7 @@ void Database::flush() {
 void Database::swap_keys(Database& other) {
   std::swap(contents_, other.contents_);
   for (Database* database : {this, &other}) {
-    ++database->version_;
+    database->version_ = state_.next_version();
     state_.changes.add(Event::kSwap, database->index_, {});
   }
 }

@@ -44,10 +44,6 @@ void Record::destroy_shell(Ref block, TypeContext& context) {
   memory::free(block, Use::kDataset);
 }
 
-void Record::destroy_value(TypeContext& context) const {
-  if (const auto destroy = traits_of(encoding()).destroy) destroy(data(), context);
-}
-
 void Record::duplicate_value(TypeContext& context) const {
   if (const auto duplicate = traits_of(encoding()).duplicate) duplicate(data(), context);
 }
@@ -85,13 +81,6 @@ char* Record::reshape(bool with_deadline, size_t offset, size_t removed, size_t 
   copy_bytes(copy_bytes(payload, old.substr(0, offset)) + added, tail);
   memory::free(old_block, Use::kDataset);
   return payload;
-}
-
-[[gnu::flatten]] void Record::assign(Value value, UnixMillis deadline) {
-  const bool with_deadline = deadline != kNoDeadline;
-  copy_bytes(reshape(with_deadline, 0, bytes().size(), value.payload.size()), value.payload);
-  set_head(value.encoding, with_deadline);
-  if (with_deadline) store(head_ + kHeadSize, deadline);
 }
 
 void Record::set_deadline(UnixMillis deadline) {

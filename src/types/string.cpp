@@ -133,7 +133,7 @@ WindowCursor String::windows(Digits& digits) const {
   return is_sparse() ? WindowCursor(sparse().ones) : WindowCursor(plain_bits(digits));
 }
 
-bool String::is_dense() const { return !is_sparse() || sparse().footprint() > size() / 4 * 3; }
+bool String::is_dense() const { return !is_sparse() || sparse().footprint() > size() / 4; }
 
 void String::prefetch_bit(uint64_t index) const {
   if (is_flat() && index / 8 < flat().size) prefetch(flat().data() + index / 8);

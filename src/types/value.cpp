@@ -6,9 +6,8 @@
 #include "pith/types/sparse_string.h"
 
 namespace pith {
-namespace {
 
-constexpr auto kTraits = [] {
+constinit const std::array<EncodingTraits, 64> kEncodingTraits = [] {
   std::array<EncodingTraits, 64> traits{};
   const auto of = [&](Encoding encoding) -> auto& { return traits[static_cast<size_t>(encoding)]; };
   of(Encoding::kStringInteger) = {"int"};
@@ -21,12 +20,6 @@ constexpr auto kTraits = [] {
   of(Encoding::kSetLarge) = Box<LargeSet>::traits("hashtable");
   return traits;
 }();
-
-}  // namespace
-
-const EncodingTraits& traits_of(Encoding encoding) {
-  return kTraits[static_cast<size_t>(encoding)];
-}
 
 std::string_view name_of(Type type) {
   switch (type) {

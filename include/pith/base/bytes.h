@@ -97,10 +97,11 @@ inline void prefetch(const void* address) {
   asm volatile("");
 }
 
-/// Starts fetching every cache line of a range that is not empty.
-inline void prefetch(const char* start, size_t size) {
-  for (size_t offset = 0; offset < size; offset += kCacheLine) prefetch(start + offset);
-  prefetch(start + size - 1);
+/// Starts fetching every cache line of a range.
+inline void prefetch(std::string_view bytes) {
+  prefetch(bytes.data());
+  for (size_t at = kCacheLine; at < bytes.size(); at += kCacheLine) prefetch(bytes.data() + at);
+  prefetch(bytes.data() + bytes.size() - (bytes.empty() ? 0 : 1));
 }
 
 }  // namespace pith

@@ -69,12 +69,10 @@ class HashTable {
   template <class Matches>
   [[gnu::always_inline]] RefSlot* find(uint64_t hash, Matches matches) const {
     if (size_ == 0) return nullptr;
-    const uint32_t position = position_of(hash);
-    const Node& segment = segment_at(position);
+    const Home home = home_of(hash);
     const uint8_t tag = HashBucket::tag_of(hash);
-    uint32_t index = segment.home(position);
-    for (unsigned left = segment.bucket_count; left > 0; --left, index = segment.after(index)) {
-      HashBucket& bucket = segment.buckets()[index];
+    for (uint32_t passed = 0; passed < home.bucket_count; ++passed) {
+      HashBucket& bucket = home.buckets[(home.index + passed) & (home.bucket_count - 1)];
       for (uint32_t slots = bucket.match(tag); slots != 0; slots &= slots - 1) {
         RefSlot& slot = bucket.refs[static_cast<size_t>(std::countr_zero(slots))];
         if (matches(slot.get())) [[likely]] {
@@ -86,12 +84,16 @@ class HashTable {
     return nullptr;
   }
 
-  /// The bucket where find() starts, to prefetch. Null if the table is empty.
-  const HashBucket* home_bucket(uint64_t hash) const {
-    if (size_ == 0) return nullptr;
+  /// Where find() starts in a table that is not empty.
+  struct Home {
+    HashBucket* buckets;
+    uint32_t bucket_count;
+    uint32_t index;
+  };
+  Home home_of(uint64_t hash) const {
     const uint32_t position = position_of(hash);
     const Node& segment = segment_at(position);
-    return segment.buckets() + segment.home(position);
+    return {segment.buckets(), segment.bucket_count, segment.home(position)};
   }
 
   /// Adds an entry that is not there yet, and returns its slot.

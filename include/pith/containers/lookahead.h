@@ -8,34 +8,33 @@
 namespace pith {
 
 /// The cache misses of one lookup, taken apart so that those of many lookups can overlap: make
-/// every Probe, then call fetch_entry() on each, then look up as usual. No table may change before
-/// the last call to a Probe.
+/// every Probe, pass them all to fetch_entries(), and then look up as usual. No table may change
+/// in between. Tight loops overlap best, since a prefetch holds its place in the processor's window
+/// until its address is translated.
 class Probe {
  public:
+  static constexpr size_t kMostAtOnce = 128;
+
   Probe() = default;
 
-  /// Starts fetching the bucket for `hash`.
-  Probe(const HashTable& table, uint64_t hash)
-      : bucket_(table.home_bucket(hash)), tag_(HashBucket::tag_of(hash)) {
-    prefetch(bucket_);
-  }
+  Probe(const HashTable& table, uint64_t hash) : table_(&table), hash_(hash) {}
 
-  /// Starts fetching the entry that the lookup will probably find, and returns its slot or null.
-  const RefSlot* fetch_entry() const {
-    if (bucket_ == nullptr) return nullptr;
-    const uint32_t slots = bucket_->match(tag_);
-    if (slots == 0) {
-      if (bucket_->overflow != 0) prefetch(bucket_ + 1);
-      return nullptr;
-    }
-    const RefSlot* slot = &bucket_->refs[static_cast<size_t>(std::countr_zero(slots))];
-    memory::prefetch_block(slot->get());
-    return slot;
-  }
+  /// Starts fetching the entries that the lookups will probably find.
+  static void fetch_entries(std::span<Probe> probes);
+
+  /// After that, the slot of the probable entry, or null.
+  RefSlot* candidate() const { return candidate_; }
+
+  /// The first bytes of its block, to prefetch again.
+  std::string_view block() const { return block_; }
 
  private:
-  const HashBucket* bucket_ = nullptr;
-  uint8_t tag_ = 0;
+  bool step(HashTable::Home& place);
+
+  const HashTable* table_ = nullptr;
+  uint64_t hash_ = 0;
+  RefSlot* candidate_ = nullptr;
+  std::string_view block_;
 };
 
 /// Calls `visit` for each entry, while the blocks of those a little further on are being fetched.
@@ -63,7 +62,7 @@ void prefetch_group(size_t count, MakeProbe probe) {
   const size_t size = std::min(kProbeGroup, count);
   std::array<Probe, kProbeGroup> probes;
   for (size_t i = 0; i < size; ++i) probes[i] = probe(i);
-  for (size_t i = 0; i < size; ++i) probes[i].fetch_entry();
+  Probe::fetch_entries(std::span(probes).first(size));
 }
 
 /// Calls `visit(i)` for each i below `count`, with prefetch_group() before each group. The visits

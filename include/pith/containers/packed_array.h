@@ -18,7 +18,7 @@ template <class Item, class Predicate>
   if (items.empty()) return 0;
   const Item* first = items.data();
   for (size_t length = items.size(); length > 1; length -= length / 2) {
-    first += static_cast<size_t>(holds(first[length / 2 - 1])) * (length / 2);
+    first += length / 2 & (0 - static_cast<size_t>(holds(first[length / 2 - 1])));
   }
   return static_cast<size_t>(first - items.data()) + (holds(*first) ? 1 : 0);
 }

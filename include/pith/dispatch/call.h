@@ -10,24 +10,32 @@
 
 namespace pith {
 
-/// The hashes of a request's first keys, from when they were prefetched.
-struct KnownHashes {
-  const uint64_t* hashes = nullptr;
-  KeyRange keys;
+/// A request's first keys, as they were prefetched.
+struct KnownKeys {
+  const Key* keys = nullptr;
+  KeyRange places;
+};
+
+/// A request, with what was found out about it before its turn.
+struct Request {
+  /// As CommandTable::resolve() gives it.
+  const TableCommand* command;
+  Arguments arguments;
+  KnownKeys known;
 };
 
 /// One command being run: all that its handler can see and do.
 class Call {
  public:
   /// A handler may state its effect by filling `effect`, which is null while nobody listens.
-  Call(Engine& server, Client& caller, resp::Writer& writer, const TableCommand& declaration,
-       Arguments words, KnownHashes known, std::vector<std::vector<std::string>>* effect)
+  Call(Engine& server, Client& caller, resp::Writer& writer, const Request& request,
+       std::vector<std::vector<std::string>>* effect)
       : engine(server),
         client(caller),
         reply(writer),
-        command(declaration),
-        arguments(words),
-        known_(known),
+        command(*request.command),
+        arguments(request.arguments),
+        known_(request.known),
         effect_(effect) {}
 
   size_t size() const { return arguments.size(); }
@@ -46,20 +54,23 @@ class Call {
 
   /// The argument at `index` as a key.
   [[gnu::always_inline]] Key key(size_t index = 1) const {
-    // The step is 1 or 2.
-    const size_t distance = index - known_.keys.first;
-    const size_t nth = distance >> (known_.keys.step - 1);
-    if (nth >= known_.keys.count || nth * known_.keys.step != distance) [[unlikely]] {
-      return types().names.hashed(arguments[index]);
+    if (index == known_.places.first) [[likely]] {
+      return known_.keys[0];
     }
-    return {arguments[index], known_.hashes[nth]};
+    // The step is 1 or 2.
+    const size_t distance = index - known_.places.first;
+    const size_t nth = distance >> (known_.places.step - 1);
+    if (nth >= known_.places.count || nth * known_.places.step != distance) [[unlikely]] {
+      return {types().names.hashed(arguments[index])};
+    }
+    return known_.keys[nth];
   }
 
   /// Calls `action(key, index)` for each key in a range, prefetching along it.
   template <class Action>
   void for_each_key(KeyRange range, Action action) const {
     for (size_t nth = 0, index = range.first; nth < range.count; ++nth, index += range.step) {
-      if (nth >= known_.keys.count && nth % kProbeGroup == 0) prefetch_keys(range, nth);
+      if (nth >= known_.places.count && nth % kProbeGroup == 0) prefetch_keys(range, nth);
       action(key(index), index);
     }
   }
@@ -121,7 +132,7 @@ class Call {
  private:
   void prefetch_keys(KeyRange range, size_t first) const;
 
-  KnownHashes known_;
+  const KnownKeys& known_;
   std::vector<std::vector<std::string>>* effect_;
 };
 

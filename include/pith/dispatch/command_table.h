@@ -36,6 +36,9 @@ struct TableCommand : Command {
   /// The keys that are at fixed places, as one range. Clients from before key specs go by this.
   KeySpec fixed_keys;
 
+  /// The place of the key, if there is just one and it does not move. Else zero.
+  uint8_t only_key = 0;
+
   /// Whether there are other keys.
   bool has_movable_keys = false;
 
@@ -60,7 +63,7 @@ class CommandTable {
   }
 
   /// The command or subcommand of a request. For an unknown subcommand, its parent.
-  const TableCommand* resolve(Arguments arguments) const {
+  [[gnu::always_inline]] const TableCommand* resolve(Arguments arguments) const {
     const TableCommand* command = find(arguments[0]);
     if (command == nullptr || command->subcommands.empty() || arguments.size() < 2) return command;
     const TableCommand* subcommand = command->subcommand(arguments[1]);

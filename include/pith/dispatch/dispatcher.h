@@ -8,14 +8,6 @@
 
 namespace pith {
 
-/// A request, with what was found out about it before its turn.
-struct Request {
-  /// As CommandTable::resolve() gives it.
-  const TableCommand* command;
-  Arguments arguments;
-  KnownHashes known;
-};
-
 /// Runs requests: the gates, then the handler, then the commit step.
 class Dispatcher {
  public:
@@ -29,7 +21,10 @@ class Dispatcher {
   void commit_background_changes();
 
  private:
-  bool admit(Client& client, const Request& request, resp::Writer& reply);
+  enum class Refusal : uint8_t { kNone, kUnknownCommand, kUnknownSubcommand, kArity, kNoPassword };
+
+  Refusal check(const Client& client, const Request& request) const;
+  std::string explain(Refusal refusal, Client& client, const Request& request);
   void refuse(resp::Writer& reply, std::string_view error);
   void invoke(Client& client, const Request& request, resp::Writer& reply);
   void commit(size_t database, Arguments arguments);

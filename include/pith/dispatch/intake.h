@@ -2,7 +2,6 @@
 
 #include <array>
 #include <string_view>
-#include <vector>
 
 #include "pith/dispatch/dispatcher.h"
 
@@ -11,8 +10,8 @@ namespace pith {
 /// Turns the bytes that clients send into batches of requests, and runs them.
 ///
 /// Cache misses are most of a command's cost, so a batch takes them side by side, in stages: each
-/// key's bucket while parsing, then its record, then what the command will read inside a large
-/// value. Only hashes are carried into execution, which looks every key up afresh.
+/// key's bucket, then its record, then what the command will read inside a large value. Execution
+/// checks each slot that was found, and looks the key up afresh if its database has changed.
 class Intake {
  public:
   Intake(Engine& engine, Dispatcher& dispatcher) : engine_(engine), dispatcher_(dispatcher) {}
@@ -32,6 +31,7 @@ class Intake {
   static constexpr size_t kBatchSize = 64;
   static constexpr size_t kMaxKeysPerRequest = 2 * kProbeGroup;
   static constexpr size_t kMaxKeys = kBatchSize + kMaxKeysPerRequest;
+  static_assert(kMaxKeys <= Probe::kMostAtOnce);
 
   // A client whose bytes are being worked on.
   struct Source {
@@ -41,33 +41,30 @@ class Intake {
     bool was_cut_short;
   };
   struct Queued {
-    const TableCommand* command;
+    Request request;
     const char* start;  // Of its bytes.
     size_t first_argument;
-    uint32_t argument_count;
-    uint32_t source;
-    KnownHashes known;
+    Source* source;
   };
 
   void parse(Source& source);
-  void enqueue(const Client& client, const char* start, size_t first_argument);
-  Arguments arguments_of(const Queued& request) const {
-    return {arguments_.views.data() + request.first_argument, request.argument_count};
-  }
-  void prefetch_values();
+  void enqueue(Source& source, const char* start, size_t first_argument);
+  void prefetch_inside_values();
   void run_batch();
   void settle();
   void limit_output(Client& client) const;
 
   Engine& engine_;
   Dispatcher& dispatcher_;
-  std::vector<Source> sources_;
+  std::array<Source, kBatchSize> sources_;
+  size_t source_count_ = 0;
   resp::ParsedArguments arguments_;
+  size_t views_capacity_ = 0;  // When the batch was empty.
   size_t size_ = 0;
   size_t key_count_ = 0;
   bool looks_inside_ = false;  // Some command of the batch has a look_ahead.
   std::array<Queued, kBatchSize> batch_;
-  std::array<uint64_t, kMaxKeys> hashes_;
+  std::array<Key, kMaxKeys> keys_;
   std::array<Probe, kMaxKeys> probes_;
 };
 

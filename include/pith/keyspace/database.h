@@ -9,7 +9,11 @@
 
 namespace pith {
 
-using Key = HashedName;
+/// A key's name, and perhaps a guess at its slot from when it was prefetched.
+struct Key : HashedName {
+  RefSlot* guess = nullptr;
+  uint64_t guess_version = 0;  // The guess is void unless the database has this version.
+};
 
 /// One numbered table of keys. Commands reach its records through the handles in handle.h.
 class Database final : private HashTable::Owner {
@@ -33,30 +37,36 @@ class Database final : private HashTable::Owner {
   /// The mean time to live, in milliseconds, of the keys that have a deadline.
   int64_t average_ttl() const;
 
-  /// Slots from before this last changed are out of date.
+  /// Slots from before this last changed are out of date. No two databases have the same.
   uint64_t version() const { return version_; }
 
-  /// The slot of a key's record, or null. An expired key is deleted on the way.
-  [[gnu::always_inline]] RefSlot* find(const Key& key) {
-    RefSlot* const slot = state_.types.names.find(contents_.table, key);
-    if (slot == nullptr || !is_expired(Record(*slot))) [[likely]] {
-      return slot;
+  /// A key's record, or none. An expired key is deleted on the way.
+  [[gnu::always_inline]] Record find(const Key& key) {
+    if (key.guess_version == version_ && key.guess != nullptr) [[likely]] {
+      const StoredName name(key.guess->get());
+      const Record record(*key.guess, name);
+      if (state_.types.names.equals(name, key.text) && !is_expired(record)) [[likely]] {
+        return record;
+      }
     }
-    expire(key, slot);
-    return nullptr;
+    return search(key.text, key.hash);
   }
 
+  /// The same, without a guess.
+  Record search(std::string_view name, uint64_t hash);
+
   /// Adds a key that find() did not find, which takes over `value`.
-  RefSlot* insert(const Key& key, Value value, UnixMillis deadline);
+  RefSlot* insert(const HashedName& key, Value value, UnixMillis deadline);
 
   /// Removes a key and frees its value.
-  void erase(const Key& key, const RefSlot* slot);
+  void erase(const HashedName& key, const RefSlot* slot);
 
   /// Removes a key and returns its value.
-  LooseValue extract(const Key& key, RefSlot* slot);
+  LooseValue extract(const HashedName& key, RefSlot* slot);
 
   /// Must follow each change to the deadline of the record in `slot`.
-  void deadline_changed(const Key& key, const RefSlot* slot, UnixMillis before, UnixMillis after);
+  void deadline_changed(const HashedName& key, const RefSlot* slot, UnixMillis before,
+                        UnixMillis after);
 
   /// Gives the live keys among about `count` from `cursor` on. See HashTable::scan().
   uint32_t scan(uint32_t cursor, size_t count, KeySink sink);
@@ -89,9 +99,9 @@ class Database final : private HashTable::Owner {
   bool is_expired(const Record& record) const {
     return record.has_deadline() && record.deadline() < state_.now();
   }
-  void expire(const Key& key, const RefSlot* slot);
+  void expire(const HashedName& key, const RefSlot* slot);
   void count_deadline(UnixMillis deadline, int sign);
-  Ref unlink(const Key& key, const RefSlot* slot);
+  Ref unlink(const HashedName& key, const RefSlot* slot);
   bool is_live(Ref block, std::string_view name);
   void discard_contents();
   void fill_hashes(std::span<HashTable::Entry> entries) const override;
@@ -99,7 +109,7 @@ class Database final : private HashTable::Owner {
 
   size_t index_;
   KeyspaceState& state_;
-  uint64_t version_ = 0;
+  uint64_t version_ = state_.next_version();
   Contents contents_;
 };
 

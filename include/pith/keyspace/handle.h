@@ -28,72 +28,93 @@ struct Access {
 class Handle {
  public:
   [[gnu::always_inline]] Handle(Database& database, const Key& key, Access access)
-      : database_(&database), key_(key), slot_(database.find(key)), version_(database.version()) {
-    KeyspaceState& state = database.state();
-    if (access.is_read) ++(slot_ != nullptr ? state.statistics.hits : state.statistics.misses);
-    if (access.touches && slot_ != nullptr) Record(*slot_).set_last_access(state.access_time());
+      : database_(&database), key_{key.text, key.hash} {
+    remember(database.find(key));
+    if (access.is_read) ++(record_ ? state().statistics.hits : state().statistics.misses);
+    if (access.touches && record_) record_.set_last_access(state().access_time());
   }
 
-  explicit operator bool() const { return slot() != nullptr; }
-  const Key& key() const { return key_; }
+  [[gnu::always_inline]] explicit operator bool() const { return static_cast<bool>(found()); }
+  const HashedName& key() const { return key_; }
 
   /// These need the key to exist.
-  Record record() const { return Record(*slot()); }
-  Type type() const { return record().type(); }
+  [[gnu::always_inline]] Record record() const {
+    if (found().slot()->get() != block_) [[unlikely]] {
+      remember(database_->search(key_.text, key_.hash));
+    }
+    return record_;
+  }
+  [[gnu::always_inline]] Type type() const { return record().type(); }
   int64_t idle_seconds() const {
     return (state().access_time() - record().last_access()) % Record::kAccessPeriod;
   }
 
   /// kNoDeadline if the key has none or does not exist.
-  UnixMillis deadline() const { return *this ? record().deadline() : kNoDeadline; }
+  [[gnu::always_inline]] UnixMillis deadline() const {
+    return *this ? record().deadline() : kNoDeadline;
+  }
 
   /// Throws WrongType if the key exists and is not a T.
   template <class T>
-  void expect() const {
+  [[gnu::always_inline]] void expect() const {
     if (*this && type() != T::kType) throw WrongType();
   }
 
   /// A view of the value, which must be a T. It is valid until the value or the table changes by
   /// other means.
   template <class T>
-  T as() const {
+  [[gnu::always_inline]] T as() const {
     return T(record(), state().types);
   }
 
  protected:
   KeyspaceState& state() const { return database_->state(); }
-  RefSlot* slot() const {
-    if (version_ != database_->version()) [[unlikely]] {
-      refresh();
-    }
-    return slot_;
-  }
-  void remember(RefSlot* slot) const {
-    slot_ = slot;
+  RefSlot* slot() const { return found().slot(); }
+  [[gnu::always_inline]] void remember(Record record) const {
+    record_ = record;
+    block_ = record ? record.slot()->get() : Ref::kNull;
     version_ = database_->version();
   }
 
   Database* database_;
-  Key key_;
+  HashedName key_;
 
  private:
-  void refresh() const;
+  // Its slot is right, but the record may have moved.
+  [[gnu::always_inline]] const Record& found() const {
+    if (version_ != database_->version()) [[unlikely]] {
+      remember(database_->search(key_.text, key_.hash));
+    }
+    return record_;
+  }
 
-  mutable RefSlot* slot_;
+  mutable Record record_;
+  mutable Ref block_;
   mutable uint64_t version_;
 };
 
 /// A key of any type that a command may create, replace or delete.
 class EditHandle : public Handle {
  public:
-  using Handle::Handle;
+  [[gnu::always_inline]] EditHandle(Database& database, const Key& key, Access access)
+      : Handle(database, key, access) {}
 
   /// Makes the key hold `value`, which it takes over, whatever it held before.
-  void store(Value value, UnixMillis deadline);
+  [[gnu::always_inline]] void store(Value value, UnixMillis deadline) {
+    if (!*this) return remember(Record(*database_->insert(key_, value, deadline)));
+    Record existing = record();
+    const UnixMillis before = existing.deadline();
+    existing.destroy_value(state().types);
+    existing.assign(value, deadline);
+    if (before != deadline) database_->deadline_changed(key_, existing.slot(), before, deadline);
+  }
 
   /// These need the key to exist.
   void set_deadline(UnixMillis deadline);
-  void erase();
+  [[gnu::always_inline]] void erase() {
+    database_->erase(key_, slot());
+    remember({});
+  }
   LooseValue extract();
 
   /// Says what the command did to the key. Every change needs this.
@@ -117,7 +138,7 @@ class Reading : public Handle {
   }
 
   T operator*() const { return as<T>(); }
-  ViewPointer<const T> operator->() const { return {as<T>()}; }
+  [[gnu::always_inline]] ViewPointer<const T> operator->() const { return {as<T>()}; }
 
   /// The value, or an empty one that must not be changed. It is valid until a key is added or
   /// removed, which reading an expired key can do too.
@@ -137,7 +158,7 @@ class Editing : public EditHandle {
   Editing(const Editing&) = delete;
   Editing& operator=(const Editing&) = delete;
 
-  ~Editing() {
+  [[gnu::always_inline]] ~Editing() {
     if constexpr (T::kVanishesWhenEmpty) {
       if (!*this || type() != T::kType || !as<T>().empty()) return;
       erase();
@@ -146,9 +167,9 @@ class Editing : public EditHandle {
   }
 
   /// Makes the key an empty T unless it exists.
-  void create() {
+  [[gnu::always_inline]] void create() {
     if (*this) return;
-    store(T::kEmpty, kNoDeadline);
+    remember(Record(*database_->insert(key_, T::kEmpty, kNoDeadline)));
     is_new_ = true;
   }
 
@@ -156,7 +177,7 @@ class Editing : public EditHandle {
   bool is_new() const { return is_new_; }
 
   T operator*() { return as<T>(); }
-  ViewPointer<T> operator->() { return {as<T>()}; }
+  [[gnu::always_inline]] ViewPointer<T> operator->() { return {as<T>()}; }
 
  private:
   bool is_new_ = false;

@@ -50,6 +50,8 @@ class KeyspaceState {
     return static_cast<Due>(std::clamp<int64_t>((time >> 7) - (epoch_ >> 7), 0, kNeverDue - 1));
   }
 
+  uint64_t next_version() { return ++last_version_; }
+
   /// An empty T, to read in place of a key that does not exist.
   template <class T>
   T empty() {
@@ -71,6 +73,7 @@ class KeyspaceState {
   static constexpr UnixMillis kYear = int64_t{365} * 24 * 60 * 60 * 1000;
 
   std::array<RefSlot, 8> empties_;
+  uint64_t last_version_ = 0;
   UnixMillis epoch_;
   UnixMillis now_ = 0;
   uint32_t access_time_ = 0;

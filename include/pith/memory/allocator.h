@@ -70,15 +70,6 @@ inline size_t footprint(Ref ref) {
   return slot_size(ref) + (is_large(ref) ? large_block(ref).size : 0);
 }
 
-/// Starts fetching a block, or the first few cache lines of a long one.
-inline void prefetch_block(Ref ref) {
-  const char* start = slot_address(ref);
-  const size_t size = slot_size(ref);
-  prefetch(start);
-  if (size > kCacheLine) prefetch(start + kCacheLine, std::min(size, 6 * kCacheLine) - kCacheLine);
-  prefetch(start + std::min(size, kCacheLine) - 1);
-}
-
 /// Allocates for one container and keeps the sum, so that its size is known in O(1).
 class Ledger {
  public:

@@ -31,7 +31,7 @@ class Writer {
   void count(size_t value) { integer(static_cast<int64_t>(value)); }
   void boolean(bool value) { integer(value ? 1 : 0); }
 
-  void bulk(std::string_view bytes) {
+  [[gnu::always_inline]] void bulk(std::string_view bytes) {
     if (bytes.size() > OutputBuffer::kMaxReserve - 2 * kMaxHeader) return long_bulk(bytes);
     char* to = buffer_.reserve(bytes.size() + 2 * kMaxHeader);
     to = write_header(to, '$', static_cast<int64_t>(bytes.size()));
@@ -68,7 +68,7 @@ class Writer {
 
   static char* end_line(char* to) { return copy_bytes(to, "\r\n"); }
 
-  static char* write_header(char* to, char type, int64_t number) {
+  [[gnu::always_inline]] static char* write_header(char* to, char type, int64_t number) {
     *to++ = type;
     if (number < 10 || number > 99) return end_line(write_integer(to, number));
     const auto small = static_cast<uint8_t>(number);

@@ -39,12 +39,17 @@ class Record {
   /// Frees a record whose value another record has taken over.
   static void destroy_shell(Ref block, TypeContext& context);
 
-  [[gnu::always_inline]] explicit Record(RefSlot& slot) : slot_(&slot) {
-    char* const block = memory::address(slot.get());
-    const StoredName name(block);
-    head_ = block + (name.suffix.end() - block);
-  }
+  [[gnu::always_inline]] explicit Record(RefSlot& slot) : Record(slot, StoredName(slot.get())) {}
 
+  /// The same, where `name` is already known to be the record's.
+  Record(RefSlot& slot, const StoredName& name)
+      : slot_(&slot), head_(const_cast<char*>(name.suffix.end())) {}
+
+  /// No record.
+  Record() = default;
+  explicit operator bool() const { return slot_ != nullptr; }
+
+  RefSlot* slot() const { return slot_; }
   StoredName name() const { return StoredName(slot_->get()); }
   Encoding encoding() const { return static_cast<Encoding>(load<uint8_t>(head_) & ~kHasDeadline); }
   Type type() const { return type_of(encoding()); }
@@ -86,11 +91,21 @@ class Record {
 
   /// Takes over `value`, which must not point into the record. What the old value owned is the
   /// caller's to free.
-  void assign(Value value, UnixMillis deadline);
+  [[gnu::always_inline]] void assign(Value value, UnixMillis deadline) {
+    const bool with_deadline = deadline != kNoDeadline;
+    const size_t old_size = bytes().size();
+    const bool fits = with_deadline == has_deadline() && value.payload.size() == old_size;
+    copy_bytes(fits ? data() : reshape(with_deadline, 0, old_size, value.payload.size()),
+               value.payload);
+    set_head(value.encoding, with_deadline);
+    if (with_deadline) store(head_ + kHeadSize, deadline);
+  }
   void assign(Value value) { assign(value, deadline()); }
 
   /// Frees what the value owns. Only assign() and destroy_shell() may follow.
-  void destroy_value(TypeContext& context) const;
+  void destroy_value(TypeContext& context) const {
+    if (const auto destroy = traits_of(encoding()).destroy) destroy(data(), context);
+  }
 
   /// Makes a value that was copied from another record independent of it.
   void duplicate_value(TypeContext& context) const;
@@ -111,8 +126,8 @@ class Record {
   char* write_size(size_t size);
   char* reshape(bool with_deadline, size_t offset, size_t removed, size_t added);
 
-  RefSlot* slot_;
-  char* head_;
+  RefSlot* slot_ = nullptr;
+  char* head_ = nullptr;
 };
 
 /// A value that belongs to no key, such as a result that is being worked out.

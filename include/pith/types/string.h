@@ -72,7 +72,7 @@ class String {
 
   /// Whether a string of `size` bytes should be made sparse.
   static bool sparse_pays(uint64_t set_bits, size_t size) {
-    return size > kMaxInline && set_bits * 8 < size;
+    return size > kMaxInline && set_bits * 16 < size;
   }
 
   String(Record record, TypeContext& context) : record_(record), context_(context) {}
@@ -80,7 +80,7 @@ class String {
   size_t size() const;
 
   /// All the bytes, unless the string is sparse. They may be in `digits`.
-  std::optional<std::string_view> contiguous(Digits& digits) const {
+  [[gnu::always_inline]] std::optional<std::string_view> contiguous(Digits& digits) const {
     const std::string_view payload = record_.bytes();
     switch (record_.encoding()) {
       case Encoding::kStringInteger: return digits.of(load_signed(payload.data(), payload.size()));
@@ -119,7 +119,8 @@ class String {
   /// The string's bits. They may be in `digits`.
   WindowCursor windows(Digits& digits) const;
 
-  /// Whether the string takes about as much memory as its size.
+  /// Whether the string takes at least a quarter of its size in memory. From there on, being
+  /// sparse saves too little for what it adds to each write.
   bool is_dense() const;
 
   /// Starts fetching what bit() will read.
@@ -139,7 +140,7 @@ class String {
   /// Extends the string to hold the bit, and sets it.
   BitChange set_bit(uint64_t index, bool value);
 
-  /// Makes a sparse string flat if that is smaller and does not take long.
+  /// Makes a sparse string flat if it is dense and that does not take long.
   void flatten_if_dense();
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -49,7 +50,11 @@ struct EncodingTraits {
   void (*destroy)(const char* payload, TypeContext& context) = nullptr;
 };
 
-const EncodingTraits& traits_of(Encoding encoding);
+extern const std::array<EncodingTraits, 64> kEncodingTraits;
+
+inline const EncodingTraits& traits_of(Encoding encoding) {
+  return kEncodingTraits[static_cast<size_t>(encoding)];
+}
 
 /// As TYPE has it.
 std::string_view name_of(Type type);
