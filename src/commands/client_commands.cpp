@@ -221,8 +221,7 @@ constexpr Command kNoEvict = subcommand("client|no-evict", no_evict, 3, kAdmin, 
                                         "Marks the connection as one never to evict.", "7.0.0");
 
 void pause(Call& call) {
-  if (call.size() > 4)
-    fail("unknown subcommand or wrong number of arguments for '{}'. Try CLIENT HELP.", call[1]);
+  if (call.size() > 4) fail_subcommand_arity(call);
   const bool only_writes = call.size() == 4 && is_word(call[3], "write");
   if (call.size() == 4 && !only_writes && !is_word(call[3], "all")) {
     fail("CLIENT PAUSE mode must be WRITE or ALL");
@@ -234,6 +233,21 @@ void pause(Call& call) {
 constexpr Command kPause =
     subcommand("client|pause", pause, -3, kAdmin, "timeout:int [WRITE | ALL]",
                "Holds all commands, or all writes, for some milliseconds.", "3.0.0");
+
+void unblock(Call& call) {
+  if (call.size() > 4) fail_subcommand_arity(call);
+  const bool with_error = call.size() == 4 && is_word(call[3], "error");
+  if (call.size() == 4 && !with_error && !is_word(call[3], "timeout"))
+    fail("CLIENT UNBLOCK reason should be TIMEOUT or ERROR");
+  const Client* const client = call.engine.clients.find(static_cast<uint64_t>(to_integer(call[2])));
+  Waiters::Waiter* const waiter = client != nullptr ? call.engine.waiters.find(*client) : nullptr;
+  if (waiter != nullptr)
+    call.engine.give_up(*waiter, with_error ? "UNBLOCKED client unblocked via CLIENT UNBLOCK" : "");
+  call.reply.boolean(waiter != nullptr);
+}
+constexpr Command kUnblock =
+    subcommand("client|unblock", unblock, -3, kAdmin, "client-id:int [TIMEOUT | ERROR]",
+               "Ends another client's wait.", "5.0.0");
 
 void unpause(Call& call) {
   call.engine.unpause_clients();
@@ -247,7 +261,7 @@ constexpr Command kUnpause =
 void add_client_commands(CommandTable& table) {
   table.add(kConnectionGroup,
             {kClient, kId, kGetname, kSetname, kSetinfo, kInfo, kList, kKill, kReply, kNoTouch,
-             kNoEvict, kPause, kUnpause, help_command("client|help", "5.0.0")});
+             kNoEvict, kPause, kUnpause, kUnblock, help_command("client|help", "5.0.0")});
 }
 
 }  // namespace pith

@@ -17,8 +17,8 @@ constexpr std::array<std::string_view, 18> kCategoryNames = {
     "@keyspace", "@read",   "@write",  "@set",         "@sortedset", "@list",
     "@hash",     "@string", "@bitmap", "@hyperloglog", "@geo",       "@stream",
     "@admin",    "@fast",   "@slow",   "@blocking",    "@dangerous", "@connection"};
-constexpr std::array<std::string_view, 9> kKeyFlagNames = {
-    "RO", "RW", "OW", "RM", "access", "update", "insert", "delete", "variable_flags"};
+constexpr std::array<std::string_view, 10> kKeyFlagNames = {
+    "RO", "RW", "OW", "RM", "access", "update", "insert", "delete", "incomplete", "variable_flags"};
 
 void reply_names(resp::Writer& reply, uint32_t bits, std::span<const std::string_view> names) {
   reply.set(static_cast<size_t>(std::popcount(bits)));
@@ -28,12 +28,14 @@ void reply_names(resp::Writer& reply, uint32_t bits, std::span<const std::string
 }
 
 void reply_search(resp::Writer& reply, std::string_view name, std::string_view type,
-                  std::initializer_list<std::pair<std::string_view, int64_t>> spec) {
+                  std::initializer_list<std::pair<std::string_view, int64_t>> spec,
+                  std::string_view keyword = {}) {
   reply.bulk(name);
   reply.map(2);
   reply.field("type", type);
   reply.bulk("spec");
-  reply.map(spec.size());
+  reply.map(spec.size() + (keyword.empty() ? 0 : 1));
+  if (!keyword.empty()) reply.field("keyword", keyword);
   for (const auto& [field, value] : spec) reply.field(field, value);
 }
 
@@ -41,10 +43,18 @@ void reply_key_spec(resp::Writer& reply, const KeySpec& spec) {
   reply.map(3);
   reply.bulk("flags");
   reply_key_flags(reply, spec.flags);
-  reply_search(reply, "begin_search", "index", {{"index", spec.index}});
-  if (spec.kind == KeySpec::Kind::kRange) {
+  if (spec.kind == KeySpec::Kind::kUnknown) {
+    reply_search(reply, "begin_search", "unknown", {});
+    return reply_search(reply, "find_keys", "unknown", {});
+  }
+  if (spec.keyword.empty()) {
+    reply_search(reply, "begin_search", "index", {{"index", spec.index}});
+  } else {
+    reply_search(reply, "begin_search", "keyword", {{"startfrom", spec.index}}, spec.keyword);
+  }
+  if (spec.kind != KeySpec::Kind::kCounted) {
     reply_search(reply, "find_keys", "range",
-                 {{"lastkey", spec.last}, {"keystep", spec.step}, {"limit", 0}});
+                 {{"lastkey", spec.last}, {"keystep", spec.step}, {"limit", spec.share}});
   } else {
     reply_search(reply, "find_keys", "keynum",
                  {{"keynumidx", 0}, {"firstkey", 1}, {"keystep", spec.step}});

@@ -76,7 +76,8 @@ void server(Engine& engine, InfoText& info) {
 void clients(Engine& engine, InfoText& info) {
   info.add("connected_clients", engine.clients.all().size());
   info.add("maxclients", engine.settings.max_clients);
-  info.add("blocked_clients", engine.pause.held_clients.size());
+  info.add("blocked_clients", engine.pause.held_clients.size() + engine.waiters.size());
+  info.add("total_blocking_keys", engine.waiters.key_count());
 }
 
 void memory_figures(Engine& engine, InfoText& info) {

@@ -46,6 +46,11 @@ void check_repeats(uint64_t count, size_t item_size) {
   if (count > kMaxReply / (item_size + kFraming)) fail("value is out of range");
 }
 
+void fail_subcommand_arity(const Call& call) {
+  fail("unknown subcommand or wrong number of arguments for '{}'. Try {} HELP.", call[1],
+       to_upper(call[0]));
+}
+
 void reply_help(Call& call) {
   const TableCommand& parent = *call.engine.commands.find(call[0]);
   call.reply.array(1 + 2 * parent.subcommands.size());

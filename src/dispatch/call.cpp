@@ -17,6 +17,14 @@ void Call::restate_more(std::string_view word) const {
   if (wants_effect()) effect_->back().emplace_back(word);
 }
 
+void Call::wait_for(const Wait& wait) {
+  waits_ = true;
+  client.state = Client::State::kSuspended;
+  if (Waiters::Waiter* waiter = engine.waiters.find(client))
+    return engine.waiters.set_retry(*waiter, wait.retry_at);
+  engine.waiters.add(client, command, arguments, wait);
+}
+
 void Call::prefetch_keys(KeyRange range, size_t first) const {
   prefetch_group(range.count - first, [&](size_t i) {
     return Probe(database().table(), key(range.first + (first + i) * range.step).hash);

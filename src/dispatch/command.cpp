@@ -1,14 +1,21 @@
 #include "pith/dispatch/command.h"
 
 #include "pith/base/numbers.h"
+#include "pith/base/text.h"
 
 namespace pith {
 
 std::optional<KeyRange> KeySpec::find(Arguments arguments) const {
-  if (kind == Kind::kNone) return KeyRange{};
+  if (kind == Kind::kNone || kind == Kind::kUnknown) return KeyRange{};
   const auto size = static_cast<int64_t>(arguments.size());
   int64_t first = index;
+  if (kind == Kind::kAfterKeyword) {
+    const std::string wanted = to_lower(keyword);
+    while (first < size - 1 && !is_word(arguments[static_cast<size_t>(first)], wanted)) ++first;
+    if (++first >= size) return KeyRange{};
+  }
   int64_t final = last >= 0 ? first + last : size + last;
+  if (share != 0) final = first + (size - first) / share + last;
   if (kind == Kind::kCounted) {
     const int64_t count = parse_integer(arguments[index]).value_or(0);
     if (count <= 0 || count >= size) return std::nullopt;

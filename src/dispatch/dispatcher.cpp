@@ -52,7 +52,8 @@ void Dispatcher::refuse(resp::Writer& reply, std::string_view error) {
   }
 }
 
-[[gnu::always_inline]] inline void Dispatcher::invoke(Client& client, const Request& request,
+// Returns whether the command has finished.
+[[gnu::always_inline]] inline bool Dispatcher::invoke(Client& client, const Request& request,
                                                       resp::Writer& reply) {
   const TableCommand& command = *request.command;
   KeyspaceState& state = engine_.keyspace.state();
@@ -64,13 +65,48 @@ void Dispatcher::refuse(resp::Writer& reply, std::string_view error) {
   } catch (const WrongType& error) {
     refuse(reply, error.what());
   }
-  ++engine_.statistics.commands;
-  ++client.commands_run;
-  if (call.wants_effect()) commit(client.database->index(), request.arguments);
+  if (call.wants_effect() || !state.changes.pending().empty())
+    commit(client.database->index(), request.arguments);
   if (!command.has(kFast | kBrief)) {
     state.types.reclaimer.keep_pace();
     engine_.update_time();
   }
+  return !call.waits();
+}
+
+void Dispatcher::retry(Waiters::Waiter& waiter) {
+  Client& client = *waiter.client;
+  // One that has gone must not take anything with it.
+  if (client.is_leaving()) return engine_.waiters.remove(waiter);
+  const std::vector<std::string_view> arguments(waiter.request.begin(), waiter.request.end());
+  const bool finished =
+      invoke(client, {waiter.command, arguments, {}}, waiter.replies ? client.reply : unsent_);
+  unsent_.buffer().clear();
+  if (!finished) return;
+  engine_.waiters.remove(waiter);
+  if (client.reply.buffer().overflowed()) engine_.drop_for_output(client);
+  engine_.resume(client);
+}
+
+void Dispatcher::serve_waiters() {
+  engine_.waiters.serve([&](Waiters::Waiter& waiter) { retry(waiter); });
+  // Looking at a key may have expired it.
+  if (!engine_.keyspace.state().changes.pending().empty()) commit_background_changes();
+}
+
+void Dispatcher::ring_alarms() {
+  Waiters& waiters = engine_.waiters;
+  while (waiters.next_alarm().value_or(kMaxInt64) <= engine_.now()) {
+    Waiters::Waiter& waiter = waiters.next_alarmed();
+    if (waiter.deadline != kNoDeadline && waiter.deadline < engine_.now()) {
+      engine_.give_up(waiter);
+    } else if (engine_.pause.holds(*waiter.command)) {
+      waiters.set_retry(waiter, engine_.now() + 10);
+    } else {
+      retry(waiter);
+    }
+  }
+  serve_waiters();
 }
 
 bool Dispatcher::run(Client& client, const Request& request) {
@@ -86,6 +122,9 @@ bool Dispatcher::run(Client& client, const Request& request) {
       return false;
     }
     invoke(client, request, reply);
+    ++engine_.statistics.commands;
+    ++client.commands_run;
+    if (engine_.waiters.has_noted()) serve_waiters();
   }
   if (client.replies != Client::Replies::kOn || !replies) [[unlikely]] {
     unsent_.buffer().clear();
@@ -98,12 +137,11 @@ bool Dispatcher::run(Client& client, const Request& request) {
 void Dispatcher::commit(size_t database, Arguments arguments) {
   ChangeList& changes = engine_.keyspace.state().changes;
   const std::span<const Change> pending = changes.pending();
-  const bool only_expiry = std::all_of(pending.begin(), pending.end(), [](const Change& change) {
-    return change.event == Event::kExpired;
-  });
+  const bool only_expiry = std::all_of(
+      pending.begin(), pending.end(), [](const Change& change) { return is_expiry(change.event); });
   if (only_expiry) {
     effect_.clear();
-  } else if (effect_.empty()) {
+  } else if (effect_.empty() && changes.recording()) {
     effect_.emplace_back(arguments.begin(), arguments.end());
   }
   if (!pending.empty()) {
@@ -111,10 +149,14 @@ void Dispatcher::commit(size_t database, Arguments arguments) {
       observer->committed({pending, effect_, database});
     }
   }
+  engine_.waiters.note(pending);
   changes.clear();
   effect_.clear();
 }
 
-void Dispatcher::commit_background_changes() { commit(0, {}); }
+void Dispatcher::commit_background_changes() {
+  commit(0, {});
+  if (engine_.waiters.has_noted()) serve_waiters();
+}
 
 }  // namespace pith

@@ -40,6 +40,7 @@ void Engine::end_input(Client& client) {
 }
 
 void Engine::disconnect(Client& client) {
+  if (Waiters::Waiter* waiter = waiters.find(client)) waiters.remove(*waiter);
   std::erase(pause.held_clients, client.id);
   clients.remove(client);
 }
@@ -75,6 +76,14 @@ void Engine::unpause_clients() {
     if (Client* client = clients.find(id)) resume(*client);
   }
   keyspace.state().may_delete_expired = true;
+}
+
+void Engine::give_up(Waiters::Waiter& waiter, std::string_view error) {
+  Client& client = *waiter.client;
+  if (waiter.replies && !client.is_leaving())
+    error.empty() ? client.reply.null_array() : client.reply.error(error);
+  waiters.remove(waiter);
+  resume(client);
 }
 
 void Engine::resume(Client& client) {

@@ -52,8 +52,9 @@ void Housekeeping::tick() {
 }
 
 std::optional<UnixMillis> Housekeeping::next_deadline() const {
-  if (engine_.pause.scope == Pause::Scope::kNothing) return std::nullopt;
-  return engine_.pause.until;
+  const auto alarm = engine_.waiters.next_alarm();
+  if (engine_.pause.scope == Pause::Scope::kNothing) return alarm;
+  return std::min(engine_.pause.until, alarm.value_or(kMaxInt64));
 }
 
 void Housekeeping::after_turn() {
@@ -62,7 +63,10 @@ void Housekeeping::after_turn() {
   const auto deadline = next_deadline();
   if (!deadline && !has_work()) return;
   engine_.update_time();
-  if (deadline && engine_.now() >= *deadline) engine_.unpause_clients();
+  if (deadline && engine_.now() >= *deadline) {
+    if (engine_.now() >= engine_.pause.until) engine_.unpause_clients();
+    dispatcher_.ring_alarms();
+  }
   if (!has_work()) return;
   engine_.keyspace.work(TimeSlice(kShortestSlice + kSlicePerCommand * commands));
   dispatcher_.commit_background_changes();

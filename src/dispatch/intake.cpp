@@ -13,7 +13,7 @@ constexpr size_t kMaxOutputBeforeAuth = size_t{64} << 10;
 KeyRange keys_to_prefetch(const TableCommand& command, Arguments arguments) {
   const KeySpec* spec = &command.fixed_keys;
   for (const KeySpec& other : command.keys) {
-    if (other.kind == KeySpec::Kind::kCounted) spec = &other;
+    if (other.kind == KeySpec::Kind::kCounted || other.share != 0) spec = &other;
   }
   return spec->find(arguments).value_or(KeyRange{});
 }

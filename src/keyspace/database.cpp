@@ -83,7 +83,7 @@ LooseValue Database::extract(const HashedName& key, RefSlot* slot) {
 void Database::expire(const HashedName& key, const RefSlot* slot) {
   if (!state_.may_delete_expired) return;
   ++state_.statistics.expired;
-  state_.changes.add(Event::kExpired, index_, key.text);
+  state_.changes.add(Event::kExpired, index_, key);
   erase(key, slot);
 }
 
@@ -163,14 +163,14 @@ void Database::discard_contents() {
 
 void Database::flush() {
   discard_contents();
-  state_.changes.add(Event::kFlush, index_, {});
+  state_.changes.add(Event::kFlush, index_);
 }
 
 void Database::swap_keys(Database& other) {
   std::swap(contents_, other.contents_);
   for (Database* database : {this, &other}) {
     database->version_ = state_.next_version();
-    state_.changes.add(Event::kSwap, database->index_, {});
+    state_.changes.add(Event::kSwap, database->index_);
   }
 }
 

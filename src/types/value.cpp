@@ -7,7 +7,7 @@
 
 namespace pith {
 
-constinit const std::array<EncodingTraits, 64> kEncodingTraits = [] {
+const std::array<EncodingTraits, 64> kEncodingTraits = [] {
   std::array<EncodingTraits, 64> traits{};
   const auto of = [&](Encoding encoding) -> auto& { return traits[static_cast<size_t>(encoding)]; };
   of(Encoding::kStringInteger) = {"int"};
@@ -18,6 +18,11 @@ constinit const std::array<EncodingTraits, 64> kEncodingTraits = [] {
   of(Encoding::kSetIntset) = {"intset"};
   of(Encoding::kSetListpack) = {"listpack"};
   of(Encoding::kSetLarge) = Box<LargeSet>::traits("hashtable");
+  of(Encoding::kListListpack) = {"listpack"};
+  of(Encoding::kListLarge) = kLargeListTraits;
+  of(Encoding::kSortedSetListpack) = {"listpack"};
+  of(Encoding::kSortedSetLarge) = kLargeSortedSetTraits;
+  of(Encoding::kStream) = kStreamTraits;
   return traits;
 }();
 
@@ -25,6 +30,10 @@ std::string_view name_of(Type type) {
   switch (type) {
     case Type::kString: return "string";
     case Type::kSet: return "set";
+    case Type::kList: return "list";
+    case Type::kHash: return "hash";
+    case Type::kSortedSet: return "zset";
+    case Type::kStream: return "stream";
   }
   return {};
 }

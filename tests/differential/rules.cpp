@@ -1,4 +1,4 @@
-// Replies are compared byte for byte, except for the commands in the table at the end.
+#include "differential/rules.h"
 
 #include <algorithm>
 #include <map>
@@ -6,17 +6,12 @@
 
 #include "pith/base/text.h"
 
-#include "differential/pair.h"
-
 namespace pith::testing {
-namespace {
 
 using ::testing::AssertionFailure;
 using ::testing::AssertionResult;
 using ::testing::AssertionSuccess;
-using Rule = std::function<AssertionResult(Pair&, const Words&)>;
 
-// A rule that compares what `simplify` leaves of each reply that is not an error.
 Rule after(const std::function<void(Reply&)>& simplify) {
   return [=](Pair& pair, const Words& request) {
     std::array replies = {pair.pith.call(request), pair.redis.call(request)};
@@ -41,25 +36,33 @@ void erase_texts(Reply& reply) {
   for (Reply& element : reply.elements) erase_texts(element);
 }
 
-// The two servers read their clocks at slightly different times.
+namespace {
+
+void adopt_if_near(Reply& ours, const Reply& theirs, int64_t tolerance) {
+  const auto is_time = [](const Reply& reply) { return reply.type == ':' && reply.integer() >= 0; };
+  if (is_time(ours) && is_time(theirs) && std::abs(ours.integer() - theirs.integer()) <= tolerance)
+    ours = theirs;
+  for (size_t i = 0; i < std::min(ours.elements.size(), theirs.elements.size()); ++i) {
+    adopt_if_near(ours.elements[i], theirs.elements[i], tolerance);
+  }
+}
+
+}  // namespace
+
 Rule within(int64_t tolerance) {
   return [=](Pair& pair, const Words& request) {
     Reply ours = pair.pith.call(request);
     const Reply theirs = pair.redis.call(request);
-    const auto is_time = [](const Reply& reply) {
-      return reply.type == ':' && reply.integer() >= 0;
-    };
-    if (is_time(ours) && is_time(theirs) &&
-        std::abs(ours.integer() - theirs.integer()) <= tolerance) {
-      ours = theirs;
-    }
+    adopt_if_near(ours, theirs, tolerance);
     return same(ours, theirs);
   };
 }
 
-// Cursors are each server's own, so a scan from the start is followed to its end.
-Rule whole_scan(size_t cursor_index) {
+Rule whole_scan(size_t cursor_index, bool in_pairs) {
   return [=](Pair& pair, const Words& request) {
+    const auto is_novalues = [](const std::string& word) { return is_word(word, "novalues"); };
+    const size_t step =
+        in_pairs && std::none_of(request.begin(), request.end(), is_novalues) ? 2 : 1;
     const auto scan = [&](Connection& server) {
       Reply reply = server.call(request);
       if (reply.is_error()) return reply;
@@ -69,16 +72,17 @@ Rule whole_scan(size_t cursor_index) {
       do {
         reply = server.call(next);
         next[cursor_index] = reply.elements.at(0).text;
-        for (std::string& text : reply.elements.at(1).texts()) found.insert(std::move(text));
+        const std::vector<Reply>& items = reply.elements.at(1).elements;
+        for (size_t i = 0; i < items.size(); i += step)
+          found.insert(items[i].bytes() + items.at(i + step - 1).bytes());
       } while (next[cursor_index] != "0");
-      reply.elements[1].elements.clear();
-      reply.elements[1].text = encode({found.begin(), found.end()});
-      reply.elements[1].type = '$';
-      return reply;
+      return Reply{'$', false, encode({found.begin(), found.end()}), {}};
     };
     return same(scan(pair.pith), scan(pair.redis));
   };
 }
+
+namespace {
 
 Words picks_of(const Reply& reply) {
   if (reply.is_error() || reply.is_null) return {};
@@ -153,8 +157,8 @@ AssertionResult object(Pair& pair, const Words& request) {
   return (is_time ? after(erase_texts) : exactly)(pair, request);
 }
 
-const std::map<std::string, Rule>& looser_rules() {
-  static const std::map<std::string, Rule> kRules = {
+Rules looser_rules() {
+  Rules rules = {
       // No order is promised.
       {"keys", after(sort_elements)},
       {"smembers", after(sort_elements)},
@@ -179,14 +183,18 @@ const std::map<std::string, Rule>& looser_rules() {
       {"bitfield", bitfield},
       {"set", set_string},
   };
-  return kRules;
+  rules.merge(hash_rules());
+  rules.merge(sorted_set_rules());
+  rules.merge(stream_rules());
+  return rules;
 }
 
 }  // namespace
 
 AssertionResult compare(Pair& pair, const Words& request) {
-  const auto rule = looser_rules().find(to_lower(request[0]));
-  AssertionResult result = (rule == looser_rules().end() ? exactly : rule->second)(pair, request);
+  static const Rules kRules = looser_rules();
+  const auto rule = kRules.find(to_lower(request[0]));
+  AssertionResult result = (rule == kRules.end() ? exactly : rule->second)(pair, request);
   return result ? AssertionSuccess() : result << "\n  Request: " << show(request);
 }
 

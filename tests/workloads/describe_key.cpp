@@ -16,6 +16,9 @@ std::string contents(const Caller& call, const std::string& key, const std::stri
   if (type == "string") return call({"GET", key}).text;
   if (type == "set") return sorted(call({"SMEMBERS", key}));
   if (type == "none") return "";
+  for (const Workload& workload : all_workloads()) {
+    if (workload.type == type) return workload.contents(call, key);
+  }
   throw std::invalid_argument("no way to read a " + type);
 }
 

@@ -38,6 +38,11 @@ struct Workload {
 
   /// CONFIG SET's arguments for thresholds that small requests cross all the time.
   Words low_thresholds = {};
+
+  /// The type that the family makes, if it has one of its own, and the whole value of such a key as
+  /// text that is equal for equal values on any server.
+  std::string type = {};
+  std::function<std::string(const Caller&, const std::string& key)> contents = {};
 };
 
 /// $key, $integer, $index, $count, $seconds, $millis, $unix_seconds, $unix_millis and $bytes.
@@ -56,6 +61,12 @@ std::string number_between(Random& random, int64_t least, int64_t most);
 Workload string_workload();
 Workload bitmap_workload();
 Workload set_workload();
+Workload list_workload();
+Workload hash_workload();
+Workload sorted_set_workload();
+Workload hyperloglog_workload();
+Workload geo_workload();
+Workload stream_workload();
 Workload key_workload();
 
 /// Those, and a mix of them all.

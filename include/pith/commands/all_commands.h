@@ -7,7 +7,7 @@ namespace pith {
 /// The table of every command. It is made once and never changes.
 const CommandTable& all_commands();
 
-// Each of these is at the end of the file of its name.
+// Each of these is at the end of the file of its name, and may add those of further files.
 void add_string_commands(CommandTable& table);
 void add_string_set_commands(CommandTable& table);
 void add_counter_commands(CommandTable& table);
@@ -15,6 +15,13 @@ void add_bitmap_commands(CommandTable& table);
 void add_bit_field_commands(CommandTable& table);
 void add_set_commands(CommandTable& table);
 void add_set_algebra_commands(CommandTable& table);
+void add_list_commands(CommandTable& table);
+void add_hash_commands(CommandTable& table);
+void add_sorted_set_commands(CommandTable& table);
+void add_hyperloglog_commands(CommandTable& table);
+void add_geo_commands(CommandTable& table);
+void add_stream_commands(CommandTable& table);
+void add_sort_commands(CommandTable& table);
 void add_key_commands(CommandTable& table);
 void add_expiry_commands(CommandTable& table);
 void add_database_commands(CommandTable& table);

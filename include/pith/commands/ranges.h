@@ -23,6 +23,11 @@ inline Range string_range(int64_t first, int64_t last, uint64_t size) {
   return {static_cast<uint64_t>(first), static_cast<uint64_t>(last) + 1};
 }
 
+/// The same for Lists and ranks, where a range that ends before the start is empty.
+inline Range index_range(int64_t first, int64_t last, uint64_t size) {
+  return last < -static_cast<int64_t>(size) ? Range{} : string_range(first, last, size);
+}
+
 /// GETRANGE and BITCOUNT, but not BITPOS, take such a range as empty before anything else.
 inline bool is_backwards_from_end(int64_t first, int64_t last) { return first < 0 && last < first; }
 

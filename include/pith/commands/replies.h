@@ -87,6 +87,9 @@ void store_result(Call& call, const Key& key, LooseValue result, size_t size, Ev
 /// size of such a reply has no other bound.
 void check_repeats(uint64_t count, size_t item_size);
 
+/// For a subcommand whose words do not fit it, though their number is allowed.
+[[noreturn]] void fail_subcommand_arity(const Call& call);
+
 /// The handler of every HELP subcommand.
 void reply_help(Call& call);
 

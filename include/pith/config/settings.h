@@ -45,6 +45,16 @@ struct Settings {
   int64_t set_max_intset_entries = 512;
   int64_t set_max_listpack_entries = 128;
   int64_t set_max_listpack_value = 64;
+  int64_t list_max_listpack_size = -2;
+  int64_t hash_max_listpack_entries = 512;
+  int64_t hash_max_listpack_value = 64;
+  int64_t zset_max_listpack_entries = 128;
+  int64_t zset_max_listpack_value = 64;
+  int64_t hll_sparse_max_bytes = 3000;
+  int64_t stream_node_max_bytes = 4096;
+  int64_t stream_node_max_entries = 100;
+  int64_t stream_idmp_duration = 100;
+  int64_t stream_idmp_maxsize = 100;
 
   /// The absolute path of the file that these were read from, if any.
   std::string config_file;

@@ -121,6 +121,10 @@ class Call {
   /// Adds a word to the command that was added last.
   void restate_more(std::string_view word) const;
 
+  /// Blocks the client, in place of a reply.
+  void wait_for(const Wait& wait);
+  bool waits() const { return waits_; }
+
   [[noreturn]] void fail_arity() const { throw CommandError(arity_error(command.name)); }
 
   Engine& engine;
@@ -134,6 +138,7 @@ class Call {
 
   const KnownKeys& known_;
   std::vector<std::vector<std::string>>* effect_;
+  bool waits_ = false;
 };
 
 }  // namespace pith

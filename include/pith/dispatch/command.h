@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "pith/containers/lookahead.h"
 #include "pith/types/record.h"
@@ -66,7 +67,8 @@ enum KeyFlag : uint16_t {
   kUpdate = 1U << 5,
   kInsert = 1U << 6,
   kDelete = 1U << 7,
-  kVariableFlags = 1U << 8,
+  kIncomplete = 1U << 8,
+  kVariableFlags = 1U << 9,
 };
 
 /// The keys at `first`, `first + step` and so on.
@@ -78,7 +80,7 @@ struct KeyRange {
 
 /// Where some of a command's keys are.
 struct KeySpec {
-  enum class Kind : uint8_t { kNone, kRange, kCounted };
+  enum class Kind : uint8_t { kNone, kRange, kCounted, kAfterKeyword, kUnknown };
 
   /// The keys in `arguments`, whose number fits the command. Nothing if they cannot be there.
   std::optional<KeyRange> find(Arguments arguments) const;
@@ -88,6 +90,12 @@ struct KeySpec {
   int8_t last = 0;    // In a range: from the first key on or, if negative, from the end back.
   uint8_t step = 1;
   uint16_t flags = 0;
+
+  /// The keys follow this word, in upper case, which is at `index` or later.
+  std::string_view keyword = {};
+
+  /// The keys are only this part of what follows it: 2 is the first half.
+  uint8_t share = 0;
 };
 
 constexpr KeySpec key_range(uint8_t index, int8_t last, unsigned flags, uint8_t step = 1) {
@@ -100,6 +108,20 @@ constexpr KeySpec keys_from(uint8_t index, unsigned flags, uint8_t step = 1) {
 constexpr KeySpec keys_counted_at(uint8_t index, unsigned flags, uint8_t step = 1) {
   return {KeySpec::Kind::kCounted, index, 0, step, static_cast<uint16_t>(flags)};
 }
+
+constexpr KeySpec keys_after(std::string_view keyword, uint8_t index, int8_t last, unsigned flags,
+                             uint8_t share = 0) {
+  return {KeySpec::Kind::kAfterKeyword, index,   last, 1,
+          static_cast<uint16_t>(flags), keyword, share};
+}
+
+/// Keys that only the command's `find_keys` can tell.
+constexpr KeySpec unknown_keys(unsigned flags) {
+  return {KeySpec::Kind::kUnknown, 0, 0, 1, static_cast<uint16_t>(flags)};
+}
+
+/// A key of a request, and its KeyFlags.
+using FlaggedKey = std::pair<std::string_view, unsigned>;
 
 /// A command as it is declared beside its handler. The dispatcher, COMMAND, the HELP subcommands
 /// and the manual all read this.
@@ -139,6 +161,9 @@ struct Command {
 
   /// What a request really does with a key that has kVariableFlags.
   unsigned (*key_flags)(Arguments) = nullptr;
+
+  /// All keys of a request, for a command whose specs cannot tell.
+  std::vector<FlaggedKey> (*find_keys)(Arguments) = nullptr;
 
   bool has(uint32_t any_flag) const { return (flags & any_flag) != 0; }
   bool accepts(size_t words) const {

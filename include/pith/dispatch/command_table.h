@@ -22,6 +22,12 @@ inline constexpr CommandGroup kGenericGroup = {"generic", kKeyspaceCategory};
 inline constexpr CommandGroup kStringGroup = {"string", kStringCategory};
 inline constexpr CommandGroup kBitmapGroup = {"bitmap", kBitmapCategory};
 inline constexpr CommandGroup kSetGroup = {"set", kSetCategory};
+inline constexpr CommandGroup kListGroup = {"list", kListCategory};
+inline constexpr CommandGroup kHashGroup = {"hash", kHashCategory};
+inline constexpr CommandGroup kSortedSetGroup = {"sorted-set", kSortedSetCategory};
+inline constexpr CommandGroup kHyperLogLogGroup = {"hyperloglog", kHyperLogLogCategory};
+inline constexpr CommandGroup kGeoGroup = {"geo", kGeoCategory};
+inline constexpr CommandGroup kStreamGroup = {"stream", kStreamCategory};
 inline constexpr CommandGroup kConnectionGroup = {"connection", kConnectionCategory};
 inline constexpr CommandGroup kServerGroup = {"server", 0};
 

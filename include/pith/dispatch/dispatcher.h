@@ -17,7 +17,10 @@ class Dispatcher {
   /// before the request started, which must then come again.
   bool run(Client& client, const Request& request);
 
-  /// Tells the observers of the changes that no command made.
+  /// Ends the waits whose time has come, or tries them again.
+  void ring_alarms();
+
+  /// Commits the changes that no command made.
   void commit_background_changes();
 
  private:
@@ -26,7 +29,9 @@ class Dispatcher {
   Refusal check(const Client& client, const Request& request) const;
   std::string explain(Refusal refusal, Client& client, const Request& request);
   void refuse(resp::Writer& reply, std::string_view error);
-  void invoke(Client& client, const Request& request, resp::Writer& reply);
+  bool invoke(Client& client, const Request& request, resp::Writer& reply);
+  void retry(Waiters::Waiter& waiter);
+  void serve_waiters();
   void commit(size_t database, Arguments arguments);
 
   Engine& engine_;

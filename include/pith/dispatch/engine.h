@@ -8,6 +8,7 @@
 #include "pith/config/settings.h"
 #include "pith/dispatch/client.h"
 #include "pith/dispatch/command_table.h"
+#include "pith/dispatch/waiters.h"
 #include "pith/keyspace/keyspace.h"
 #include "pith/stats/statistics.h"
 
@@ -37,7 +38,7 @@ class SettingRefused : public std::runtime_error {
 
 /// What one command, or one slice of background work, did to the data.
 struct Commit {
-  /// In order. Those with Event::kExpired are not part of `effect`, and come before it.
+  /// In order. Those for which is_expiry() holds are not part of `effect`, and come before it.
   std::span<const Change> changes;
 
   /// Commands that have the same result at any time and on any server, when run in `database`.
@@ -101,6 +102,9 @@ struct Engine {
   void pause_clients(Pause::Scope scope, UnixMillis until);
   void unpause_clients();
 
+  /// Ends a wait without serving it. The reply is `error` or, if that is empty, a null array.
+  void give_up(Waiters::Waiter& waiter, std::string_view error = {});
+
   /// Lets a suspended client go on with its requests.
   void resume(Client& client);
 
@@ -110,6 +114,7 @@ struct Engine {
   Host& host;
   Keyspace keyspace;
   ClientList clients;
+  Waiters waiters{keyspace};
   Statistics statistics;
   Pause pause;
   std::vector<CommitObserver*> observers;

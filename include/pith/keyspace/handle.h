@@ -118,7 +118,7 @@ class EditHandle : public Handle {
   LooseValue extract();
 
   /// Says what the command did to the key. Every change needs this.
-  void changed(Event event) { state().changes.add(event, database_->index(), key_.text); }
+  void changed(Event event) { state().changes.add(event, database_->index(), key_); }
 };
 
 /// Lets `handle->method()` call a view that is made for the occasion.

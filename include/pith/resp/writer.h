@@ -46,6 +46,9 @@ class Writer {
   /// A missing string.
   void null() { literal(resp3() ? "_\r\n" : "$-1\r\n"); }
 
+  /// A missing array.
+  void null_array() { literal(resp3() ? "_\r\n" : "*-1\r\n"); }
+
   /// A number that is already formatted: a double in RESP3, else a bulk string.
   void decimal(std::string_view text);
 

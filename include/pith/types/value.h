@@ -8,7 +8,7 @@ namespace pith {
 
 struct TypeContext;
 
-enum class Type : uint8_t { kString, kSet };
+enum class Type : uint8_t { kString, kSet, kList, kHash, kSortedSet, kStream };
 
 /// How a value is laid out. The bits above the lowest three are its Type.
 enum class Encoding : uint8_t {
@@ -21,6 +21,17 @@ enum class Encoding : uint8_t {
   kSetIntset = static_cast<uint8_t>(Type::kSet) << 3,
   kSetListpack,
   kSetLarge,
+
+  kListListpack = static_cast<uint8_t>(Type::kList) << 3,
+  kListLarge,
+
+  kHashListpack = static_cast<uint8_t>(Type::kHash) << 3,
+  kHashLarge,
+
+  kSortedSetListpack = static_cast<uint8_t>(Type::kSortedSet) << 3,
+  kSortedSetLarge,
+
+  kStream = static_cast<uint8_t>(Type::kStream) << 3,
 };
 
 constexpr Type type_of(Encoding encoding) {
@@ -55,6 +66,11 @@ extern const std::array<EncodingTraits, 64> kEncodingTraits;
 inline const EncodingTraits& traits_of(Encoding encoding) {
   return kEncodingTraits[static_cast<size_t>(encoding)];
 }
+
+/// Each is defined beside its large encoding.
+extern const EncodingTraits kLargeListTraits;
+extern const EncodingTraits kLargeSortedSetTraits;
+extern const EncodingTraits kStreamTraits;
 
 /// As TYPE has it.
 std::string_view name_of(Type type);

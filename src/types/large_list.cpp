@@ -1,0 +1,7 @@
+#include "pith/types/value.h"
+
+namespace pith {
+
+constinit const EncodingTraits kLargeListTraits = {"quicklist"};
+
+}  // namespace pith

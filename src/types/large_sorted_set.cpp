@@ -1,0 +1,7 @@
+#include "pith/types/value.h"
+
+namespace pith {
+
+constinit const EncodingTraits kLargeSortedSetTraits = {"skiplist"};
+
+}  // namespace pith

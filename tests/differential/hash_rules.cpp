@@ -1,0 +1,7 @@
+#include "differential/rules.h"
+
+namespace pith::testing {
+
+Rules hash_rules() { return {}; }
+
+}  // namespace pith::testing
