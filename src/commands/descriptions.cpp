@@ -127,8 +127,8 @@ void reply_command_info(resp::Writer& reply, const TableCommand& command) {
   reply.array(10);
   reply.bulk(command.name);
   reply.integer(command.arity);
-  // "movablekeys" takes the place of kBrief, which is ours alone.
-  reply_names(reply, (command.flags & ~kBrief) | (command.has_movable_keys ? kBrief : 0U),
+  // "movablekeys" takes the place of the flags that are ours alone.
+  reply_names(reply, (command.flags & (kBrief - 1)) | (command.has_movable_keys ? kBrief : 0U),
               kFlagNames);
   const KeySpec& fixed = command.fixed_keys;
   reply.integer(fixed.index);

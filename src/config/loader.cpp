@@ -107,7 +107,8 @@ class Loader {
     if (!is_include && setting == nullptr) throw ConfigError("unknown setting " + quote(name));
     const std::string_view known = is_include ? "include" : setting->name;
     if (values.empty()) throw ConfigError(fmt::format("{} needs a value", known));
-    if (values.size() > 1 && values[1].starts_with('#')) {
+    if (std::any_of(values.begin() + 1, values.end(),
+                    [](const auto& word) { return word.starts_with('#'); })) {
       throw ConfigError(fmt::format("{}: a comment needs a line of its own", known));
     }
     if (values.size() > 1 && (is_include || !setting->value.is_list)) {

@@ -4,13 +4,10 @@
 #include <bit>
 
 #include "pith/base/bytes.h"
+#include "pith/base/kernel.h"
 
 namespace pith {
 namespace {
-
-// Each loop is written once and inlined into a function for each kind of processor, where the
-// compiler picks the instructions.
-#define PITH_KERNEL [[gnu::always_inline]] inline
 
 enum class Operation : uint8_t { kAnd, kOr, kXor, kAndNot };
 
@@ -117,37 +114,23 @@ constexpr BitKernels kPortable = {
     select,
 };
 
-#ifdef __x86_64__
-template <auto kKernel, class... Arguments>
-[[gnu::target("avx2,bmi,bmi2,lzcnt,popcnt")]] auto with_avx2(Arguments... arguments)
-    -> decltype(kKernel(arguments...)) {
-  return kKernel(arguments...);
-}
-
 using Vector32 = uint64_t __attribute__((vector_size(32)));
 
-constexpr BitKernels kAvx2 = {
-    with_avx2<fold<Operation::kAnd, Vector32>>,
-    with_avx2<fold<Operation::kOr, Vector32>>,
-    with_avx2<fold<Operation::kXor, Vector32>>,
-    with_avx2<fold<Operation::kAndNot, Vector32>>,
-    with_avx2<count>,
-    with_avx2<list>,
-    with_avx2<select>,
+constexpr BitKernels kVector = {
+    vector_build<fold<Operation::kAnd, Vector32>>,
+    vector_build<fold<Operation::kOr, Vector32>>,
+    vector_build<fold<Operation::kXor, Vector32>>,
+    vector_build<fold<Operation::kAndNot, Vector32>>,
+    vector_build<count>,
+    vector_build<list>,
+    vector_build<select>,
 };
-#endif
 
 }  // namespace
 
 const BitKernels& portable_bit_kernels() { return kPortable; }
 
-const BitKernels& bit_kernels() {
-#ifdef __x86_64__
-  // Every processor with these two has the other instructions too.
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) return kAvx2;
-#endif
-  return kPortable;
-}
+const BitKernels& bit_kernels() { return has_vector_instructions() ? kVector : kPortable; }
 
 uint64_t count_bits(const uint8_t* bits, uint64_t first, uint64_t end) {
   uint64_t total = 0;

@@ -22,6 +22,8 @@ std::optional<KeyRange> KeySpec::find(Arguments arguments) const {
     ++first;
     final = first + (count - 1) * step;
   }
+  // Optional keys at the end, as in PFMERGE.
+  if (first == size && last < 0) return KeyRange{};
   if (final < first || final >= size) return std::nullopt;
   return KeyRange{static_cast<uint32_t>(first), static_cast<uint32_t>((final - first) / step + 1),
                   step};

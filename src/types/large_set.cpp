@@ -9,20 +9,21 @@ namespace {
 // only doubles need, and so cannot hold every integer:
 //
 //   below 2^32   a position in the table of words
-//   2^51 + n     the integer n, for n from 0 to 2^51 - 1
+//   2^51 + n     the nth integer from -2^50 on, up to 2^50
 //   2^52 + n     the nth block of 8,192 integers, for all others
 constexpr uint64_t kExactCursors = uint64_t{1} << 51;
 constexpr uint64_t kBlockCursors = uint64_t{1} << 52;
+constexpr uint64_t kFirstExact = (uint64_t{1} << 63) - kExactCursors / 2;
 constexpr unsigned kBlockBits = 13;
 
 uint64_t cursor_at(uint64_t value) {
-  const auto number = static_cast<uint64_t>(LargeSet::to_signed(value));
+  const auto number = value - kFirstExact;
   return number < kExactCursors ? kExactCursors + number : kBlockCursors + (value >> kBlockBits);
 }
 
 uint64_t value_at(uint64_t cursor) {
   if (cursor >= kBlockCursors) return (cursor - kBlockCursors) << kBlockBits;
-  return LargeSet::to_unsigned(static_cast<int64_t>(cursor - kExactCursors));
+  return kFirstExact + (cursor - kExactCursors);
 }
 
 }  // namespace

@@ -193,11 +193,36 @@ void String::prepare(size_t size, size_t bytes_to_write) {
 }
 
 void String::flatten_if_dense() {
-  if (!is_sparse() || sparse().size > kMaxFlattened || !is_dense()) return;
+  if (is_sparse() && sparse().size <= kMaxFlattened && is_dense()) flatten();
+}
+
+void String::flatten() {
   FlatString flattened = FlatString::allocate(sparse().size);
   sparse().read(0, flattened.bits());
   flattened.set_bits = sparse().ones.size();
   replace(flattened.value());
+}
+
+std::span<uint8_t> String::splice(size_t offset, size_t removed, size_t added) {
+  const std::span<const uint8_t> old = plain_bytes();
+  const size_t size = old.size() - removed + added;
+  if (is_inline() && size <= kMaxInline) {
+    record_.set_encoding(Encoding::kStringInline);
+    return {reinterpret_cast<uint8_t*>(record_.splice(offset, removed, added)), size};
+  }
+  const auto tail = old.subspan(offset + removed);
+  if (is_inline() || size > memory::capacity(flat().block)) {
+    const FlatString larger = FlatString::allocate(size);
+    std::copy(
+        tail.begin(), tail.end(),
+        std::copy_n(old.begin(), offset, larger.bits().begin()) + static_cast<ptrdiff_t>(added));
+    replace(larger.value());
+  } else if (added != removed) {
+    std::memmove(flat().data() + offset + added, tail.data(), tail.size());
+  }
+  flat().size = size;
+  flat().set_bits = FlatString::kUncounted;
+  return flat().bits();
 }
 
 bool String::extend(size_t size) {

@@ -178,6 +178,28 @@ TEST_F(Differential, SmallSetsKeepTheirOrder) {
   }
 }
 
+TEST_F(Differential, ListsChangeTheirEncodingAtTheSameSize) {
+  Pair pair = connect(2);
+  Random random(1);
+  for (const char* limit : {"-1", "-2", "40"}) {
+    ASSERT_TRUE(compare(pair, {"CONFIG", "SET", "list-max-listpack-size", limit}));
+    for (int round = 0; round < 6; ++round) {
+      const Words encoding = {"OBJECT", "ENCODING", "l"};
+      ASSERT_TRUE(compare(pair, {"DEL", "l"}));
+      while (pair.redis.call(encoding).text != "quicklist") {
+        const std::string item = random.below(4) == 0 ? std::string(random.below(200), 'x')
+                                                      : common_vocabulary().at("integer")(random);
+        ASSERT_TRUE(compare(pair, {"RPUSH", "l", item}));
+        ASSERT_TRUE(same(pair.pith.call(encoding), pair.redis.call(encoding)));
+      }
+      while (pair.redis.call(encoding).text != "listpack") {
+        ASSERT_TRUE(compare(pair, {"RPOP", "l"}));
+        ASSERT_TRUE(same(pair.pith.call(encoding), pair.redis.call(encoding)));
+      }
+    }
+  }
+}
+
 TEST_F(Differential, HitsAndMisses) {
   Pair pair = connect(2);
   for (const char* line : {"SET a 1", "GET a", "GET b", "MGET a b", "EXISTS a b", "TYPE a", "TTL b",

@@ -25,7 +25,8 @@ void BesideRedis::SetUp() {
     GTEST_SKIP() << "Redis 8.8 is not installed. `make peers` installs it.";
   }
   pith_ = std::make_unique<ServerProcess>(PITH_SERVER);
-  redis_ = std::make_unique<ServerProcess>(*redis);
+  // Redis ends a wait only at its next tick.
+  redis_ = std::make_unique<ServerProcess>(*redis, Words{"--hz", "500"});
   ASSERT_TRUE(
       info_field(redis_->connect().call({"INFO"}).text, "redis_version").starts_with("8.8."));
 }

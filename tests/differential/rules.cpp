@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "pith/base/numbers.h"
 #include "pith/base/text.h"
 
 namespace pith::testing {
@@ -152,9 +153,35 @@ AssertionResult bitfield(Pair& pair, const Words& request) {
   return exactly(pair, tamed);
 }
 
+// A timeout that damage has made long is cut short.
+Rule waiting(bool timeout_is_last) {
+  return [=](Pair& pair, Words request) {
+    std::string& timeout = timeout_is_last || request.size() < 2 ? request.back() : request[1];
+    if (parse_long_double(timeout).value_or(-1) >= 0 && timeout.size() < 18) timeout = "0.001";
+    return exactly(pair, request);
+  };
+}
+
+// Redis takes -2^63 for an index of a large List.
+AssertionResult list_index(Pair& pair, Words request) {
+  std::replace(request.begin(), request.end(), std::to_string(kMinInt64),
+               std::to_string(kMinInt64 + 1));
+  return exactly(pair, request);
+}
+
+// Redis may use the good part of a corrupt HyperLogLog, and change it. Pith refuses all of it.
+Rule unless_corrupt(size_t key_index) {
+  return [=](Pair& pair, const Words& request) {
+    const Reply ours = pair.pith.call(request);
+    if (!ours.text.starts_with("INVALIDOBJ")) return same(ours, pair.redis.call(request));
+    return same(ours, pair.redis.call({"PFCOUNT", request[key_index], request[key_index]}));
+  };
+}
+
 AssertionResult object(Pair& pair, const Words& request) {
   const bool is_time = request.size() > 1 && is_word(request[1], "idletime");
-  return (is_time ? after(erase_texts) : exactly)(pair, request);
+  const bool is_list = request.size() > 2 && pair.redis.call({"TYPE", request[2]}).text == "list";
+  return (is_time || is_list ? after(erase_texts) : exactly)(pair, request);
 }
 
 Rules looser_rules() {
@@ -176,11 +203,21 @@ Rules looser_rules() {
       {"pttl", within(5000)},
       {"expiretime", within(5)},
       {"pexpiretime", within(5000)},
+      {"blpop", waiting(true)},
+      {"brpop", waiting(true)},
+      {"blmove", waiting(true)},
+      {"brpoplpush", waiting(true)},
+      {"blmpop", waiting(false)},
+      // The idle time, and the encoding of a List that has shrunk, which depends on Redis's nodes.
       {"object", object},
       // Each server's own figures.
       {"memory", after(erase_texts)},
       // Faults in Redis.
       {"bitfield", bitfield},
+      {"lindex", list_index},
+      {"lset", list_index},
+      {"pfadd", unless_corrupt(1)},
+      {"pfdebug", unless_corrupt(2)},
       {"set", set_string},
   };
   rules.merge(hash_rules());

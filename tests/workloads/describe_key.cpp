@@ -26,7 +26,8 @@ std::string contents(const Caller& call, const std::string& key, const std::stri
 
 std::string describe_key(const Caller& call, const std::string& key, bool with_encoding) {
   const std::string type = call({"TYPE", key}).text;
-  const std::string encoding = with_encoding ? call({"OBJECT", "ENCODING", key}).text : "";
+  const std::string encoding =
+      with_encoding && type != "list" ? call({"OBJECT", "ENCODING", key}).text : "";
   return type + " " + encoding + " " + contents(call, key, type);
 }
 

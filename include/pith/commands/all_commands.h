@@ -16,6 +16,7 @@ void add_bit_field_commands(CommandTable& table);
 void add_set_commands(CommandTable& table);
 void add_set_algebra_commands(CommandTable& table);
 void add_list_commands(CommandTable& table);
+void add_list_pop_commands(CommandTable& table);
 void add_hash_commands(CommandTable& table);
 void add_sorted_set_commands(CommandTable& table);
 void add_hyperloglog_commands(CommandTable& table);

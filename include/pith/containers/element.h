@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "pith/base/bytes.h"
 #include "pith/base/numbers.h"
 
 namespace pith {
@@ -34,6 +35,11 @@ class Element {
   size_t text_size() const {
     Digits digits;
     return text(digits).size();
+  }
+
+  bool operator==(const Element& other) const {
+    return number_ == other.number_ && is_integer() == other.is_integer() &&
+           (is_integer() || same_bytes(word_, other.word_, number_));
   }
 
  private:

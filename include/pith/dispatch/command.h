@@ -17,7 +17,8 @@ class Call;
 /// A request's words. The first is the command's name.
 using Arguments = std::span<const std::string_view>;
 
-/// How a command behaves. All but the last are Redis's flags, in the order that COMMAND lists them.
+/// How a command behaves. All but the last two are Redis's flags, in the order that COMMAND lists
+/// them.
 enum CommandFlag : uint32_t {
   kWrite = 1U << 0,
   kReadOnly = 1U << 1,
@@ -31,7 +32,8 @@ enum CommandFlag : uint32_t {
   kNoAuth = 1U << 9,
   kNoMulti = 1U << 10,
   kAllowBusy = 1U << 11,
-  kBrief = 1U << 12,  // Not "fast" to Redis, but too quick to need the clock read after it.
+  kBrief = 1U << 12,     // Not "fast" to Redis, but too quick to need the clock read after it.
+  kMayWrite = 1U << 13,  // Read-only to clients, but it can change the bytes of a value.
 };
 
 /// ACL categories, in the order that COMMAND lists them. Those that follow from a command's flags

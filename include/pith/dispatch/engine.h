@@ -58,7 +58,8 @@ struct Pause {
   enum class Scope : uint8_t { kNothing, kWrites, kEverything };
 
   bool holds(const Command& command) const {
-    return scope != Scope::kNothing && (scope == Scope::kEverything || command.has(kWrite));
+    return scope != Scope::kNothing &&
+           (scope == Scope::kEverything || command.has(kWrite | kMayWrite));
   }
 
   Scope scope = Scope::kNothing;

@@ -143,6 +143,21 @@ class String {
   /// Makes a sparse string flat if it is dense and that does not take long.
   void flatten_if_dense();
 
+  /// Makes a sparse string flat.
+  void flatten();
+
+  /// The bytes of an inline or flat string, and else none.
+  std::span<const uint8_t> plain_bytes() const {
+    if (is_flat()) return flat().bits();
+    const std::string_view bytes = is_inline() ? record_.bytes() : "";
+    return {reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()};
+  }
+
+  /// Replaces `removed` bytes of such a string with `added` uninitialised ones. Returns all of its
+  /// bytes, which the caller may change.
+  std::span<uint8_t> splice(size_t offset, size_t removed, size_t added);
+  std::span<uint8_t> edit_bytes() { return splice(0, 0, 0); }
+
  private:
   bool is_inline() const {
     return record_.encoding() == Encoding::kStringInline ||

@@ -1,0 +1,116 @@
+#include "pith/types/sparse_registers.h"
+
+#include <algorithm>
+
+#include "pith/base/bytes.h"
+#include "pith/containers/registers.h"
+
+namespace pith {
+namespace {
+
+constexpr size_t kMaxShortZeros = 64;
+constexpr size_t kMaxValueRun = 4;
+
+bool is_value(uint8_t byte) { return byte >= 0x80; }
+bool is_long_zeros(uint8_t byte) { return byte >> 6 == 1; }
+
+RegisterRun run_at(std::span<const uint8_t> runs, size_t offset) {
+  if (offset >= runs.size()) throw CorruptRegisters();
+  const uint8_t byte = runs[offset];
+  if (is_value(byte)) return {static_cast<uint8_t>((byte >> 2 & 31) + 1), (byte & 3U) + 1, 1};
+  if (!is_long_zeros(byte)) return {0, byte + 1U, 1};
+  if (offset + 1 == runs.size()) throw CorruptRegisters();
+  return {0, ((byte & 63U) << 8 | runs[offset + 1]) + 1, 2};
+}
+
+void add_run(RunPatch& patch, uint8_t value, size_t length) {
+  if (length == 0) return;
+  const size_t last = length - 1;
+  if (value == 0 && length > kMaxShortZeros)
+    patch.bytes[patch.size++] = static_cast<uint8_t>(0x40 | last >> 8);
+  patch.bytes[patch.size++] =
+      static_cast<uint8_t>(value == 0 ? last : 0x80 | (value - 1U) << 2 | last);
+}
+
+// How many registers eight runs of one byte each cover. Zero if there is a longer run among them.
+size_t length_of_eight(uint64_t bytes) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  if ((bytes >> 6 & ~(bytes >> 7) & kOnes) != 0) return 0;
+  const uint64_t lengths = bytes & (kOnes * 63 - (bytes >> 7 & kOnes) * 60);
+  constexpr uint64_t kEvenBytes = 0x00ff00ff00ff00ff;
+  return 8 + (((lengths & kEvenBytes) + (lengths >> 8 & kEvenBytes)) * 0x0001000100010001 >> 48);
+}
+
+// Joins equal neighbours, in as many steps as Redis takes.
+void join_values(RunPatch& patch) {
+  size_t at = 0;
+  for (int steps = 5; steps > 0 && at + 1 < patch.size; --steps) {
+    const uint8_t first = patch.bytes[at];
+    const uint8_t second = patch.bytes[at + 1];
+    const size_t length = (first & 3U) + (second & 3U) + 2;
+    if (!is_value(first) || first >> 2 != second >> 2 || length > kMaxValueRun) {
+      at += is_long_zeros(first) ? 2 : 1;
+      continue;
+    }
+    patch.bytes[at + 1] = static_cast<uint8_t>((first & ~3U) | (length - 1));
+    std::copy(&patch.bytes[at + 1], &patch.bytes[patch.size--], &patch.bytes[at]);
+  }
+}
+
+}  // namespace
+
+void for_each_run(std::span<const uint8_t> runs, FunctionRef<void(size_t, RegisterRun)> visit) {
+  size_t first = 0;
+  for (size_t offset = 0; offset < runs.size();) {
+    const RegisterRun run = run_at(runs, offset);
+    if (first + run.length > kRegisterCount) throw CorruptRegisters();
+    visit(first, run);
+    first += run.length;
+    offset += run.bytes;
+  }
+  if (first != kRegisterCount) throw CorruptRegisters();
+}
+
+RunPatch raise_register(std::span<const uint8_t> runs, size_t index, uint8_t value) {
+  size_t previous = 0;
+  size_t offset = 0;
+  size_t first = 0;
+  RegisterRun run{};
+  while (true) {
+    const size_t eight =
+        offset + 8 <= runs.size() ? length_of_eight(load<uint64_t>(&runs[offset])) : 0;
+    if (eight != 0 && first + eight <= index) {
+      first += eight;
+      offset += 8;
+      previous = offset - 1;
+      continue;
+    }
+    run = run_at(runs, offset);
+    if (first + run.length > index) break;
+    first += run.length;
+    previous = offset;
+    offset += run.bytes;
+  }
+  RunPatch patch;
+  if (run.value >= value) return patch;
+
+  // The patch also covers the run before and a few after, which it may be joined with.
+  const auto keep = [&](std::span<const uint8_t> bytes) {
+    std::copy(bytes.begin(), bytes.end(), &patch.bytes[patch.size]);
+    patch.size += bytes.size();
+    patch.removed += bytes.size();
+  };
+  patch.offset = previous;
+  keep(runs.subspan(previous, offset - previous));
+  add_run(patch, run.value, index - first);
+  add_run(patch, value, 1);
+  add_run(patch, run.value, first + run.length - index - 1);
+  patch.removed += run.bytes;
+  patch.growth = patch.size - std::min(patch.size, patch.removed);
+  const auto rest = runs.subspan(offset + run.bytes);
+  keep(rest.first(std::min<size_t>(rest.size(), 10)));
+  join_values(patch);
+  return patch;
+}
+
+}  // namespace pith

@@ -1,0 +1,114 @@
+#include "pith/config/loader.h"
+
+#include <gmock/gmock.h>
+
+#include "pith/config/setting_table.h"
+
+#include "harness/process.h"
+
+namespace pith::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::EndsWith;
+using ::testing::HasSubstr;
+
+class Loader : public ::testing::Test {
+ protected:
+  Settings load(std::string_view text, Words flags = {}) const {
+    flags.insert(flags.begin(), folder_.write("pith.conf", text));
+    return load_settings(flags);
+  }
+
+  std::string error_of(std::string_view text, const Words& flags = {}) const {
+    try {
+      load(text, flags);
+    } catch (const ConfigError& error) {
+      return error.what();
+    }
+    return "no error";
+  }
+
+  TemporaryFolder folder_;
+};
+
+TEST_F(Loader, ReadsUnitsQuotesAndLists) {
+  const Settings settings = load(
+      "# a comment\nproto-max-bulk-len 2mb\nclient-query-buffer-limit 3G\nrequirepass \"a "
+      "b\\x21\"\n"
+      "bind 10.0.0.1 -::1\nunixsocketperm 770\nclient-output-buffer-limit replica 1k 1kb 5\n");
+  EXPECT_EQ(settings.max_bulk_length, 2 << 20);
+  EXPECT_EQ(settings.query_buffer_limit, 3'000'000'000);
+  EXPECT_EQ(settings.password, "a b!");
+  EXPECT_THAT(settings.bind, ElementsAre("10.0.0.1", "-::1"));
+  EXPECT_EQ(settings.unix_socket_permissions, 0770);
+  EXPECT_EQ(settings.output_limit(ClientClass::kReplica).soft, 1024);
+}
+
+TEST_F(Loader, ReadsFilesAsPeopleSaveThem) {
+  for (const char* text :
+       {"\xef\xbb\xbfport 7\r\n\r\nprotected-mode no\r\n", "port 7\rprotected-mode no",
+        "  PORT\t7  \n\t# it's a comment\n \t\nProtected-Mode NO\n"}) {
+    const Settings settings = load(text);
+    EXPECT_EQ(settings.port, 7);
+    EXPECT_FALSE(settings.protected_mode);
+  }
+  EXPECT_THAT(error_of(std::string_view("\xff\xfep\0o\0", 6)), HasSubstr("save it as UTF-8"));
+}
+
+TEST_F(Loader, ABadLineNamesItsFileLineAndCause) {
+  EXPECT_THAT(error_of("port 1\r\n\r\nprot 2"), EndsWith("pith.conf:3: unknown setting \"prot\""));
+  EXPECT_THAT(error_of("port 70000"),
+              EndsWith(":1: port: argument must be between 0 and 65535 inclusive"));
+  EXPECT_THAT(error_of("port"), EndsWith(":1: port needs a value"));
+  EXPECT_THAT(error_of("port 1 # why"), EndsWith("a comment needs a line of its own"));
+  EXPECT_THAT(error_of("bind 127.0.0.1 ::1 # why"), EndsWith("a comment needs a line of its own"));
+  EXPECT_THAT(error_of("requirepass two words"), EndsWith("put quotes around spaces"));
+  EXPECT_THAT(error_of("requirepass \"open"), EndsWith(":1: unbalanced quotes"));
+  EXPECT_THAT(error_of("proto-max-bulk-len 99999999999gb"), EndsWith("must be a memory value"));
+}
+
+TEST_F(Loader, RefusesWhatItCannotDo) {
+  EXPECT_EQ(error_of("save \"\"\nappendonly no\nmaxmemory 0mb"), "no error");
+  EXPECT_THAT(error_of("save 60 1"), HasSubstr("does not write data to disk"));
+  EXPECT_THAT(error_of("appendonly yes"), HasSubstr("does not write data to disk"));
+  EXPECT_THAT(error_of("maxmemory 1gb"), HasSubstr("does not limit its memory"));
+}
+
+TEST_F(Loader, FlagsOverrideTheFile) {
+  const Settings settings = load("port 1\ntimeout 2", {"--save", "--port", "3", "--bind", "a", "b",
+                                                       "--requirepass", "--x", "--databases 4"});
+  EXPECT_EQ(settings.port, 3);
+  EXPECT_EQ(settings.idle_timeout, 2);
+  EXPECT_THAT(settings.bind, ElementsAre("a", "b"));
+  EXPECT_EQ(settings.password, "--x");
+  EXPECT_EQ(settings.databases, 4);
+  EXPECT_EQ(error_of("", {"--port"}), "command line: port needs a value");
+  EXPECT_EQ(error_of("", {"port"}), "expected --name value, but got \"port\"");
+}
+
+TEST_F(Loader, Includes) {
+  const std::string start = "dir " + folder_.path().string() + "\n";
+  folder_.write("a.inc", "port 1\ntimeout 1");
+  folder_.write("b.inc", "port 2");
+  const Settings settings = load(start + "include *.inc\ninclude none*\ntimeout 3");
+  EXPECT_EQ(settings.port, 2);
+  EXPECT_EQ(settings.idle_timeout, 3);
+
+  folder_.write("b.inc", "\nport x");
+  EXPECT_THAT(error_of(start + "include b.inc"), HasSubstr("b.inc:2: port: "));
+  EXPECT_THAT(error_of(start + "include c.inc"), HasSubstr("pith.conf:2: cannot read"));
+  EXPECT_THAT(error_of(start + "include pith.conf"), HasSubstr("include itself"));
+}
+
+TEST_F(Loader, TheShippedFileHasEverySettingAtItsDefault) {
+  const std::string text = read_file(PITH_SOURCE_DIR "/conf/pith.conf");
+  const Settings shipped = load(text);
+  for (const Setting& setting : all_settings()) {
+    EXPECT_THAT(text, HasSubstr("\n" + std::string(setting.name) + " "));
+    EXPECT_EQ(setting.value.show(shipped), setting.value.show(Settings())) << setting.name;
+  }
+}
+
+}  // namespace
+}  // namespace pith::testing

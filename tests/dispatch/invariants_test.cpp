@@ -1,0 +1,104 @@
+// What must hold after any sequence of commands.
+
+#include <deque>
+
+#include "fixtures/leak_check.h"
+#include "fixtures/local_server.h"
+#include "workloads/workload.h"
+
+namespace pith::testing {
+namespace {
+
+// Applies each commit to another server, as a log or a replica would.
+class Follower : public CommitObserver {
+ public:
+  void committed(const Commit& commit) override {
+    for (const Change& change : commit.changes) {
+      if (change.event == Event::kExpired) apply(change.database, {"DEL", change.key});
+    }
+    for (const Words& request : commit.effect) apply(commit.database, request);
+  }
+
+  LocalServer server;
+
+ private:
+  void apply(size_t database, const Words& request) {
+    server.call({"SELECT", std::to_string(database)});
+    const Reply reply = server.call(request);
+    EXPECT_FALSE(reply.is_error()) << show(request) << reply.show();
+  }
+};
+
+// Ends a wait at once, since nobody else would.
+void run_to_end(LocalServer& server, const Words& request) {
+  server.send(server.client, encode(request));
+  if (auto* waiter = server.engine.waiters.find(server.client)) {
+    server.engine.give_up(*waiter);
+    server.pass_time(0);
+  }
+  LocalServer::take_output(server.client);
+}
+
+// Calls `visit` with each key of the databases that workloads use.
+void for_each_key(LocalServer& server, const std::function<void(const std::string&)>& visit) {
+  const std::string selected = std::to_string(server.client.database->index());
+  for (const char* database : {"0", "1"}) {
+    server.call({"SELECT", database});
+    Words keys = server.call({"KEYS", "*"}).texts();
+    std::sort(keys.begin(), keys.end());
+    std::for_each(keys.begin(), keys.end(), visit);
+  }
+  server.call({"SELECT", selected});
+}
+
+Words describe_all(LocalServer& server) {
+  const Caller call = [&](const Words& words) { return server.call(words); };
+  Words all;
+  for_each_key(server, [&](const std::string& key) {
+    all.push_back(key + call({"PEXPIRETIME", key}).text + describe_key(call, key, false));
+  });
+  return all;
+}
+
+class Invariants : public ::testing::TestWithParam<size_t> {
+ protected:
+  LeakCheck leaks_;
+  RequestMaker maker_{all_workloads()[GetParam()], 7};
+};
+
+TEST_P(Invariants, ReplayingTheEffectsGivesTheSameData) {
+  Follower follower;
+  LocalServer leader;
+  leader.engine.observe(follower);
+  // Its clock is another, so that an effect which depends on time shows.
+  follower.server.skip_time(-1);
+  std::string latest;
+  for (int step = 1; step <= 3000; ++step) {
+    const Words request = maker_.next();
+    latest += show(request) + "\n";
+    run_to_end(leader, request);
+    if (step % 10 != 0) continue;
+    ASSERT_TRUE(describe_all(follower.server) == describe_all(leader)) << latest;
+    latest.clear();
+  }
+}
+
+TEST_P(Invariants, MemoryUsageAddsUpToTheDataset) {
+  LocalServer server;
+  for (int step = 1; step <= 3000; ++step) {
+    run_to_end(server, maker_.next());
+    if (step % 30 != 0) continue;
+    server.pass_time(0);
+    int64_t sum = 0;
+    for_each_key(server, [&](const std::string& key) {
+      sum += server.call({"MEMORY", "USAGE", key}).integer();
+    });
+    ASSERT_EQ(sum, memory::accountant.used(memory::Use::kDataset)) << step;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Workloads, Invariants, ::testing::Range<size_t>(0, all_workloads().size()),
+                         [](const auto& test) { return all_workloads()[test.param].name; });
+
+}  // namespace
+}  // namespace pith::testing
