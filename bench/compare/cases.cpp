@@ -2,7 +2,29 @@
 
 namespace pith::bench {
 
+namespace {
+
+Data hashes() {
+  return {{300'000,
+           "HSET user:{i} name {letters:8} email {letters:14} city {letters:8} plan {letters:4} "
+           "joined {letters:6}"}};
+}
+
+Data board() { return {{1'000'000, "ZADD board {1000000} user:{i}"}}; }
+
+// About 30 by 30 km.
+Data places() {
+  return {{300'000, "GEOADD shops {float:128.9:129.23} {float:35.05:35.32} shop:{i}"}};
+}
+
+std::string event() { return "type {word:8} user {1000000} item {50000} amount {10000}"; }
+
+}  // namespace
+
 std::vector<SpeedCase> speed_cases() {
+  const Data counters = {{7000, "PFADD uv:{i%7} 100*user:{100000000}"}};
+  const std::string nearest =
+      "GEOSEARCH shops FROMLONLAT {float:128.95:129.18} {float:35.1:35.27} BYRADIUS ";
   const Data strings = {{1'000'000, "SET key:{i} {bytes:32}"}};
   const Data bitmaps = {{7, "SET day:{i} {bytes:1250000}"}};
   return {
@@ -49,6 +71,48 @@ std::vector<SpeedCase> speed_cases() {
        1.1,
        bitmaps,
        {3000, "BITOP AND week day:0 day:1 day:2 day:3 day:4 day:5 day:6"}},
+      {"LPUSH + RPOP queue",
+       64,
+       3,
+       {{10'000, "LPUSH jobs job:{letters:12}"}},
+       {1'000'000, "LPUSH jobs job:{letters:12}; RPOP jobs"}},
+      {"LPUSH + LTRIM over 50,000 Lists",
+       64,
+       2.5,
+       {{50'000, "LPUSH recent:{i} 20*{letters:12}"}},
+       {750'000, "LPUSH recent:{50000} {letters:12}; LTRIM recent:{=} 0 19"}},
+      {"LRANGE of 100",
+       16,
+       2,
+       {{1000, "RPUSH feed:{i} 300*{letters:12}"}},
+       {100'000, "LRANGE feed:{1000} 0 99"}},
+      {"HSET over 300,000 Hashes",
+       64,
+       3,
+       hashes(),
+       {1'000'000, "HSET user:{300000} city {letters:8}"}},
+      {"HGETALL of 5 fields", 64, 2.5, hashes(), {750'000, "HGETALL user:{300000}"}},
+      {"PFADD", 64, 2.5, counters, {2'000'000, "PFADD uv:{7} user:{100000000}"}},
+      {"PFCOUNT of 7 keys",
+       16,
+       2,
+       counters,
+       {40'000, "PFCOUNT uv:0 uv:1 uv:2 uv:3 uv:4 uv:5 uv:6"}},
+      {"ZINCRBY in 1M members", 64, 3, board(), {200'000, "ZINCRBY board {1000} user:{1000000}"}},
+      {"ZREVRANK in 1M members", 64, 3, board(), {300'000, "ZREVRANK board user:{1000000}"}},
+      {"ZRANGE top 100 WITHSCORES", 16, 2, board(), {50'000, "ZRANGE board 0 99 REV WITHSCORES"}},
+      {"GEOSEARCH nearest 10 within 2 km, 300,000 places in a city",
+       4,
+       10,
+       places(),
+       {600, nearest + "2 km COUNT 10 ASC"}},
+      {"the same within 20 km", 4, 10, places(), {12, nearest + "20 km COUNT 10 ASC"}},
+      {"XADD with MAXLEN ~", 64, 3, {}, {600'000, "XADD events MAXLEN ~ 100000 * " + event()}},
+      {"XRANGE of 10",
+       16,
+       3,
+       {{500'000, "XADD events 1{i}-1 " + event()}},
+       {60'000, "XRANGE events 1{500000} + COUNT 10"}},
   };
 }
 
@@ -77,6 +141,15 @@ std::vector<MemoryCase> memory_cases() {
        2,
        {{2'000'000, "SADD tags:{i%500000} {letters:5}"}}},
       {"the same, each made by one command", 2, {{500'000, "SADD tags:{i} 4*{letters:5}"}}},
+      {"300,000 Hashes with the same 5 fields, 40 bytes of values each", 1.8, hashes()},
+      {"a Sorted Set of 1M `user:<n>`", 2, board()},
+      {"300,000 places", 2, places()},
+      {"100,000 Lists of 20 twelve-byte items, grown in turn",
+       1.5,
+       {{2'000'000, "RPUSH recent:{i%100000} {letters:12}"}}},
+      {"a Stream of 500,000 events of one word and three integers",
+       1.5,
+       {{500'000, "XADD events * " + event()}}},
   };
 }
 
@@ -89,6 +162,11 @@ std::vector<WaitCase> wait_cases() {
        {{28'600, "SADD day:{i%7} 100*{10000000}"}},
        {{1, "DEL week"}},
        "SUNIONSTORE week day:0 day:1 day:2 day:3 day:4 day:5 day:6"},
+      {"ZUNIONSTORE of two Sorted Sets of 300,000",
+       4,
+       {{300'000, "ZADD a {1000000} user:{i}; ZADD b {1000000} user:{1000000}"}},
+       {{1, "DEL both"}},
+       "ZUNIONSTORE both 2 a b"},
       {"DEL of a Set of 3M words", 0, {}, {{3'000'000, "SADD words {word:i}"}}, "DEL words"},
   };
 }

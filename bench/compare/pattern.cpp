@@ -79,10 +79,12 @@ Pattern::Pattern(std::string_view text) {
   }
 }
 
-void Pattern::render(const Part& part, uint64_t use, Random& random, uint64_t& latest,
+void Pattern::render(const Part& part, uint64_t use, Random& random, std::optional<uint64_t>& first,
                      std::string& out) {
   const auto number = [&] {
-    return latest = part.counts ? use / part.divisor % part.limit : random.below(part.limit);
+    const uint64_t value = part.counts ? use / part.divisor % part.limit : random.below(part.limit);
+    if (!first) first = value;
+    return value;
   };
   const auto print = [&](auto value) {
     fmt::format_to(std::back_inserter(out), FMT_COMPILE("{}"), value);
@@ -90,7 +92,7 @@ void Pattern::render(const Part& part, uint64_t use, Random& random, uint64_t& l
   switch (part.kind) {
     case Part::Kind::kText: out += part.text; break;
     case Part::Kind::kNumber: print(number()); break;
-    case Part::Kind::kRepeat: print(latest); break;
+    case Part::Kind::kRepeat: print(first.value()); break;
     case Part::Kind::kWord: add_word(number(), out); break;
     case Part::Kind::kId: print(Random(number()).next() >> 1); break;
     case Part::Kind::kLetters:
@@ -108,13 +110,13 @@ void Pattern::render(const Part& part, uint64_t use, Random& random, uint64_t& l
 }
 
 void Pattern::render(uint64_t use, Random& random, std::string& out) const {
-  uint64_t latest = 0;
+  std::optional<uint64_t> first;
   std::string text;
   for (const std::vector<Word>& request : requests_) {
     fmt::format_to(std::back_inserter(out), FMT_COMPILE("*{}\r\n"), request.size());
     for (const Word& word : request) {
       text.clear();
-      for (const Part& part : word) render(part, use, random, latest, text);
+      for (const Part& part : word) render(part, use, random, first, text);
       fmt::format_to(std::back_inserter(out), FMT_COMPILE("${}\r\n{}\r\n"), text.size(), text);
     }
   }

@@ -4,7 +4,7 @@
 // for each use:
 //
 //   {i}        the number of this use       {i/N} and {i%N} likewise
-//   {N}        a random number below N      {=} repeats the latest
+//   {N}        a random number below N      {=} repeats the first in this use
 //   {word:i}   a word for that number       {word:N} a random one of N words
 //   {id:i}     a scattered 64-bit id        {id:N} a random one of N ids
 //   {letters:N}, {bytes:N}                  that many random letters or bytes
@@ -13,6 +13,7 @@
 // `N*word` stands for that word N times, and `N*a,b` for the words a and b N times.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -46,7 +47,7 @@ class Pattern {
 
   static Part parse_field(std::string_view field);
   static Word parse_word(std::string_view word);
-  static void render(const Part& part, uint64_t use, Random& random, uint64_t& latest,
+  static void render(const Part& part, uint64_t use, Random& random, std::optional<uint64_t>& first,
                      std::string& out);
 
   std::vector<std::vector<Word>> requests_;

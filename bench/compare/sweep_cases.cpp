@@ -129,10 +129,103 @@ SweepGroup large_sets() {
           }};
 }
 
+SweepGroup lists() {
+  return {"Lists",
+          {{20'000, "RPUSH l:{i} 30*{word:50}"}, {2000, "RPUSH long 100*{word:100000}"}},
+          {
+              {kMany, "LLEN l:{20000}"},
+              {kMany, "LINDEX l:{20000} {30}"},
+              {kMany, "LSET l:{20000} {20} {word:50}"},
+              {kMany, "LPOS l:{20000} {word:50}"},
+              {kSome, "LRANGE l:{20000} 0 -1"},
+              {kSome, "LINSERT l:{20000} AFTER {word:50} x; LREM l:{=} 1 x"},
+              {kMany, "LMOVE l:{20000} l:{=} LEFT RIGHT"},
+              {kSome, "RPUSH l:{20000} a b; LMPOP 1 l:{=} LEFT COUNT 2"},
+              {kSome, "RPUSH l:{20000} a; BLPOP l:{=} 1"},
+              {kSome, "SORT l:{20000} ALPHA LIMIT 0 5"},
+              {kSome, "LINDEX long {200000}"},
+              {kSome, "LSET long {200000} {word:100000}"},
+              {kMany, "RPOPLPUSH long long"},
+              {kHandful, "LPOS long missing"},
+              {kHandful, "LREM long 1 {word:100000}"},
+          }};
+}
+
+SweepGroup hashes() {
+  return {"Hashes",
+          {{50'000, "HSET h:{i} name {letters:8} visits 1 score 1.5 {word:100000} x"},
+           {5000, "HSET big 100*{word:500000},{letters:10}"}},
+          {
+              {kMany, "HGET h:{50000} name"},
+              {kMany, "HMGET h:{50000} name visits none"},
+              {kMany, "HINCRBY h:{50000} visits 1"},
+              {kMany, "HINCRBYFLOAT h:{50000} score 0.25"},
+              {kMany, "HKEYS h:{50000}"},
+              {kMany, "HRANDFIELD h:{50000}"},
+              {kMany, "HSETNX h:{50000} more 1; HDEL h:{=} more"},
+              {kMany, "HEXPIRE h:{50000} 900 FIELDS 1 name"},
+              {kMany, "HTTL h:{50000} FIELDS 1 name"},
+              {kMany, "HGET big {word:500000}"},
+              {kMany, "HSET big {word:500000} {letters:10}"},
+              {kSome, "HSCAN big {100000}"},
+              {kMany, "HSETEX big EX 900 FIELDS 1 {word:500000} x"},
+          }};
+}
+
+SweepGroup sorted_sets() {
+  return {"Sorted Sets",
+          {{20'000, "ZADD z:{i} 20*{1000},{word:40}"},
+           {3000, "ZADD big 100*{float:0:1000},{word:300000}"},
+           {50'000, "GEOADD shops {float:128.9:129.2} {float:35:35.3} shop:{i}"}},
+          {
+              {kMany, "ZSCORE z:{20000} {word:40}"},
+              {kMany, "ZRANK z:{20000} {word:40}"},
+              {kMany, "ZADD z:{20000} {1000} {word:40}"},
+              {kMany, "ZCOUNT z:{20000} 100 800"},
+              {kSome, "ZRANGE z:{20000} 0 9 WITHSCORES"},
+              {kSome, "ZUNIONSTORE to 2 z:{20000} z:{20000}"},
+              {kSome, "ZINTER 2 z:{20000} z:{20000}"},
+              {kSome, "ZPOPMIN z:{20000}; ZADD z:{=} {1000} {word:40}"},
+              {kMany, "ZSCORE big {word:300000}"},
+              {kSome, "ZCOUNT big {500} 900"},
+              {kSome, "ZRANGE big {1000} +inf BYSCORE LIMIT 0 10"},
+              {kSome, "ZREM big {word:300000}; ZADD big {float:0:1000} {word:300000}"},
+              {kSome, "ZPOPMIN big; ZADD big {float:0:1000} {word:300000}"},
+              {kSome, "ZRANDMEMBER big 5"},
+              {kMany, "GEOPOS shops shop:{50000}"},
+              {kMany, "GEODIST shops shop:{50000} shop:{50000}"},
+              {kSome, "GEOADD shops {float:128.9:129.2} {float:35:35.3} shop:{50000}"},
+              {kFew, "GEOSEARCH shops FROMMEMBER shop:{50000} BYRADIUS 500 m WITHDIST"},
+          }};
+}
+
+SweepGroup streams() {
+  return {"Streams and HyperLogLogs",
+          {{200'000, "XADD s 1{i}-1 type {word:8} user {1000000}"},
+           {1, "XGROUP CREATE s g 0"},
+           {2000, "PFADD few:{i} 200*{id:100000000}; PFADD many:{i%20} 200*{id:100000000}"}},
+          {
+              {kMany, "XLEN s"},
+              {kSome, "XREVRANGE s + - COUNT 5"},
+              {kSome, "XREAD COUNT 5 STREAMS s 1{200000}"},
+              {kSome, "XREADGROUP GROUP g c{4} COUNT 2 STREAMS s >"},
+              {kSome, "XPENDING s g 1{100000} + 5"},
+              {kSome, "XCLAIM s g c{4} 0 1{100000}-1"},
+              {kSome, "XACK s g 1{100000}-1"},
+              {kSome, "XDEL s 1{200000}-1"},
+              {kMany, "XADD small:{20000} MAXLEN 5 * a {100}"},
+              {kMany, "PFADD few:{2000} {id:100000000}"},
+              {kMany, "PFCOUNT many:{20}"},
+              {kFew, "PFADD many:{20} 50*{id:100000000}; PFCOUNT few:{2000} few:{2000}"},
+              {kFew, "PFMERGE to many:{20} many:{20}"},
+          }};
+}
+
 }  // namespace
 
 std::vector<SweepGroup> sweep_groups() {
-  return {small_strings(), large_strings(), small_sets(), large_sets()};
+  return {small_strings(), large_strings(), small_sets(),  large_sets(),
+          lists(),         hashes(),        sorted_sets(), streams()};
 }
 
 }  // namespace pith::bench

@@ -150,7 +150,7 @@ struct KillFilter {
   }
 
   bool matches(const Client& client, const Call& call) const {
-    return includes_normal && !client.is_leaving() && !(skips_caller && &client == &call.client) &&
+    return includes_normal && !client.is_leaving() && (!skips_caller || &client != &call.client) &&
            (id == 0 || std::cmp_equal(id, client.id)) &&
            (least_age == 0 || (call.now() - client.connected_at) / 1000 >= least_age) &&
            (!remote || client.endpoints.remote == *remote) &&

@@ -134,6 +134,7 @@ class Loader {
     const bool has_wildcards = pattern.find_first_of("*?[") != std::string::npos;
     if (!has_wildcards) {
       read_file(path);
+      // NOLINTNEXTLINE(concurrency-mt-unsafe): there are no other threads yet.
     } else if (glob(path.c_str(), 0, nullptr, &matches) == 0) {
       for (const char* match : std::span(matches.gl_pathv, matches.gl_pathc)) read_file(match);
     }

@@ -20,7 +20,7 @@ template <class T>
 T read_control(const char* name) {
   T value{};
   size_t size = sizeof value;
-  mallctl(name, &value, &size, nullptr, 0);
+  mallctl(name, static_cast<void*>(&value), &size, nullptr, 0);
   return value;
 }
 

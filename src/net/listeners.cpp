@@ -180,6 +180,7 @@ void Listeners::listen_on_unix_socket() {
     const asio::local::stream_protocol::endpoint endpoint(path);
     // A socket that nobody answers was left by a server that was killed.
     std::error_code outcome;
+    // NOLINTNEXTLINE(bugprone-unused-return-value): it is `outcome` again.
     asio::local::stream_protocol::socket(io_).connect(endpoint, outcome);
     if (outcome.value() == ECONNREFUSED) {
       if (!std::filesystem::is_socket(path)) {

@@ -136,11 +136,11 @@ TEST_F(Differential, EveryDeclarationAgreesWithRedis) {
 
 TEST_F(Differential, EveryDataCommandOfRedisIsThere) {
   Pair pair = connect(2);
-  for (const char* category : {"string", "bitmap", "set"}) {
+  for (const char* category :
+       {"string", "bitmap", "set", "list", "hash", "sortedset", "hyperloglog", "geo", "stream"}) {
     const Words request = {"COMMAND", "LIST", "FILTERBY", "ACLCAT", category};
     const Words ours = pair.pith.call(request).texts();
     for (const std::string& name : pair.redis.call(request).texts()) {
-      if (name.starts_with("sort")) continue;
       EXPECT_NE(std::find(ours.begin(), ours.end(), name), ours.end()) << name;
     }
   }

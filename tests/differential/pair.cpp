@@ -26,7 +26,7 @@ void BesideRedis::SetUp() {
   }
   pith_ = std::make_unique<ServerProcess>(PITH_SERVER);
   // Redis ends a wait only at its next tick.
-  redis_ = std::make_unique<ServerProcess>(*redis, Words{"--hz", "500"});
+  redis_ = std::make_unique<ServerProcess>(*redis, Words{"--hz", "500", "--locale-collate", "C"});
   ASSERT_TRUE(
       info_field(redis_->connect().call({"INFO"}).text, "redis_version").starts_with("8.8."));
 }

@@ -178,6 +178,18 @@ Rule unless_corrupt(size_t key_index) {
   };
 }
 
+// A Set that BY leaves unsorted comes in no promised order.
+AssertionResult sort(Pair& pair, const Words& request) {
+  const auto by = std::find_if(request.begin(), request.end() - 1,
+                               [](const auto& word) { return is_word(word, "by"); });
+  const bool is_unordered = by != request.end() - 1 && by[1].find('*') == std::string::npos &&
+                            pair.redis.call({"TYPE", request[1]}).text == "set";
+  const auto count_only = [](Reply& reply) {
+    reply.elements.assign(reply.elements.size(), Reply());
+  };
+  return (is_unordered ? after(count_only) : exactly)(pair, request);
+}
+
 AssertionResult object(Pair& pair, const Words& request) {
   const bool is_time = request.size() > 1 && is_word(request[1], "idletime");
   const bool is_list = request.size() > 2 && pair.redis.call({"TYPE", request[2]}).text == "list";
@@ -192,6 +204,7 @@ Rules looser_rules() {
       {"sinter", after(sort_elements)},
       {"sunion", after(sort_elements)},
       {"sdiff", after(sort_elements)},
+      {"sort", sort},
       {"scan", whole_scan(1)},
       {"sscan", whole_scan(2)},
       // Chance.

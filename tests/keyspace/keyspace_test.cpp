@@ -15,7 +15,7 @@ class KeyspaceTest : public CommandTest {
     std::string bytes;
     for (int i = 0; i < count; ++i) bytes += fmt::format(fmt::runtime(line), i) + "\n";
     send(client, bytes);
-    ASSERT_EQ(take_output(client).find("-"), std::string::npos);
+    ASSERT_EQ(take_output(client).find('-'), std::string::npos);
   }
 
   Key key(std::string_view name) { return {engine.keyspace.state().types.names.hashed(name)}; }

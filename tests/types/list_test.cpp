@@ -26,7 +26,9 @@ size_t remove(Model& model, const std::string& item, End from, size_t limit) {
   if (from == End::kBack) std::reverse(model.begin(), model.end());
   size_t removed = 0;
   std::erase_if(model, [&](const std::string& other) {
-    return other == item && removed < limit && ++removed > 0;
+    const bool goes = other == item && removed < limit;
+    removed += goes ? 1 : 0;
+    return goes;
   });
   if (from == End::kBack) std::reverse(model.begin(), model.end());
   return removed;

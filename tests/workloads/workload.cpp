@@ -55,9 +55,9 @@ Workload mix_of(const std::vector<Workload>& workloads) {
 const std::vector<Workload>& all_workloads() {
   static const std::vector<Workload> kAll = [] {
     std::vector<Workload> all = {
-        string_workload(),      bitmap_workload(), set_workload(),
-        list_workload(),        hash_workload(),   sorted_set_workload(),
-        hyperloglog_workload(), geo_workload(),    stream_workload(),
+        string_workload(), bitmap_workload(),     set_workload(),         list_workload(),
+        hash_workload(),   sorted_set_workload(), hyperloglog_workload(), geo_workload(),
+        stream_workload(), sort_workload(),
     };
     all.push_back(mix_of(all));
     return all;

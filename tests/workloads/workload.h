@@ -67,6 +67,7 @@ Workload sorted_set_workload();
 Workload hyperloglog_workload();
 Workload geo_workload();
 Workload stream_workload();
+Workload sort_workload();
 Workload key_workload();
 
 /// Those, and a mix of them all.

@@ -1,0 +1,30 @@
+// What users type for the problems of docs/guide.md.
+
+#include <sstream>
+
+#include "differential/pair.h"
+
+namespace pith::testing {
+namespace {
+
+using Guide = BesideRedis;
+
+TEST_F(Guide, EveryExampleAnswersAsRedisDoes) {
+  Pair pair = connect(2);
+  std::istringstream lines(read_file(PITH_SOURCE_DIR "/docs/guide.md"));
+  int examples = 0;
+  bool in_code = false;
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("```")) {
+      in_code = !in_code;
+    } else if (in_code) {
+      EXPECT_TRUE(compare(pair, words_of(line)));
+      ++examples;
+    }
+  }
+  EXPECT_GT(examples, 20);
+  EXPECT_EQ(pair.pith.info("total_error_replies"), 0);
+}
+
+}  // namespace
+}  // namespace pith::testing
