@@ -106,6 +106,7 @@ void memory_figures(Engine& engine, InfoText& info) {
   info.add("mem_key_tables", report.key_tables);
   info.add("mem_shared_prefixes", report.prefixes);
   info.add("shared_prefixes", types.names.prefix_count());
+  info.add("shared_field_lists", types.field_lists.size());
   info.add("mem_allocator", memory::allocator_name());
   info.add("lazyfree_pending_objects", types.reclaimer.pending_objects());
   info.add("lazyfreed_objects", types.reclaimer.freed_objects());
@@ -131,6 +132,8 @@ void stats(Engine& engine, InfoText& info) {
   info.add("instantaneous_input_kbps", counts.read_rate.per_second() / 1024);
   info.add("instantaneous_output_kbps", counts.write_rate.per_second() / 1024);
   info.add("rejected_connections", counts.connections_rejected);
+  info.add("expired_subkeys", keys.expired_fields);
+  info.add("expired_subkeys_active", keys.expired_fields_in_background);
   info.add("expired_keys", keys.expired);
   info.add("expired_keys_active", keys.expired_in_background);
   info.add("evicted_keys", 0);
@@ -172,8 +175,9 @@ void keyspace(Engine& engine, InfoText& info) {
     const Database& database = engine.keyspace.database(index);
     if (database.size() == 0) continue;
     info.add(fmt::format("db{}", index),
-             fmt::format("keys={},expires={},avg_ttl={},subexpiry=0", database.size(),
-                         database.expiring_count(), database.average_ttl()));
+             fmt::format("keys={},expires={},avg_ttl={},subexpiry={}", database.size(),
+                         database.expiring_count(), database.average_ttl(),
+                         database.expiring_hash_count()));
   }
 }
 

@@ -14,10 +14,20 @@ NameTable::~NameTable() {
 }
 
 RefSlot* NameTable::insert(const HashedName& name, size_t extra) {
+  return insert(name, extra, *names_);
+}
+
+RefSlot* NameTable::insert(const HashedName& name, size_t extra, const HashTable::Owner& owner) {
   const StoredName stored = names_->acquire(name.text);
   const Ref block = ledger_.allocate(stored.stored_size() + extra);
   stored.write(memory::address(block));
-  return table_.insert({block, name.hash}, *names_);
+  return table_.insert({block, name.hash}, owner);
+}
+
+char* NameTable::resize(RefSlot& slot, size_t extra) {
+  const size_t name_size = StoredName(slot.get()).stored_size();
+  slot.set(ledger_.reallocate(slot.get(), name_size, name_size + extra));
+  return memory::address(slot.get()) + name_size;
 }
 
 void NameTable::free_block(Ref block) {
@@ -25,9 +35,11 @@ void NameTable::free_block(Ref block) {
   ledger_.free(block);
 }
 
-void NameTable::erase(uint64_t hash, const RefSlot* slot) {
+void NameTable::erase(uint64_t hash, const RefSlot* slot) { erase(hash, slot, *names_); }
+
+void NameTable::erase(uint64_t hash, const RefSlot* slot, const HashTable::Owner& owner) {
   const Ref block = slot->get();
-  table_.erase(hash, slot, *names_);
+  table_.erase(hash, slot, owner);
   free_block(block);
 }
 

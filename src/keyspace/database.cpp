@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "pith/containers/lookahead.h"
+#include "pith/types/hash.h"
 
 namespace pith {
 namespace {
@@ -17,6 +18,10 @@ constexpr size_t kQuickToFree = 512;
 // How often RANDOMKEY tries while expired keys may not be deleted.
 constexpr int kMostRandomTries = 100;
 
+// How many fields one slice of expiry may remove, and how many a look for them counts as.
+constexpr int64_t kFieldsPerSlice = 2048;
+constexpr int64_t kFieldsPerLook = 2;
+
 }  // namespace
 
 Database::~Database() { discard_contents(); }
@@ -25,10 +30,17 @@ void Database::fill_hashes(std::span<Entry> entries) const {
   state_.types.names.fill_hashes(entries);
 }
 
+// A key needs attention at its own deadline, or at the first of its fields'.
+Due Database::due_of(const Record& record) const {
+  const Due due = state_.due_at(record.deadline());
+  if (!has_field_deadlines(record.encoding())) return due;
+  return std::min(due, state_.due_at(Hash(record, state_.types).next_expiry()));
+}
+
 void Database::fill_dues(std::span<Entry> entries) const {
   for_each_prefetched(entries, [&](Entry& entry) {
     RefSlot slot(entry.ref);
-    entry.due = state_.due_at(Record(slot).deadline());
+    entry.due = due_of(Record(slot));
   });
 }
 
@@ -58,6 +70,10 @@ RefSlot* Database::insert(const HashedName& key, Value value, UnixMillis deadlin
   count_deadline(deadline, 1);
   RefSlot* const slot = contents_.table.insert({block, key.hash, state_.due_at(deadline)}, *this);
   Record(*slot).set_last_access(state_.access_time());
+  if (has_field_deadlines(value.encoding)) [[unlikely]] {
+    field_deadlines_changed(key, slot, kNoDeadline,
+                            Hash(Record(*slot), state_.types).next_expiry());
+  }
   return slot;
 }
 
@@ -65,7 +81,9 @@ RefSlot* Database::insert(const HashedName& key, Value value, UnixMillis deadlin
 Ref Database::unlink(const HashedName& key, const RefSlot* slot) {
   RefSlot kept = *slot;
   version_ = state_.next_version();
-  count_deadline(Record(kept).deadline(), -1);
+  const Record record(kept);
+  count_deadline(record.deadline(), -1);
+  if (has_field_deadlines(record.encoding())) --contents_.expiring_hashes;
   contents_.table.erase(key.hash, slot, *this);
   return kept.get();
 }
@@ -93,6 +111,27 @@ void Database::deadline_changed(const HashedName& key, const RefSlot* slot, Unix
   count_deadline(after, 1);
   const Due due = state_.due_at(after);
   if (due < state_.due_at(before)) contents_.table.bring_forward(key.hash, slot, due);
+}
+
+void Database::field_deadlines_changed(const HashedName& key, const RefSlot* slot,
+                                       UnixMillis before, UnixMillis after) {
+  if (before != kNoDeadline) --contents_.expiring_hashes;
+  if (after != kNoDeadline) ++contents_.expiring_hashes;
+  const Due due = state_.due_at(after);
+  if (due < state_.due_at(before)) contents_.table.bring_forward(key.hash, slot, due);
+}
+
+void Database::expire_fields(const HashedName& key, RefSlot* slot, FieldRemover remove) {
+  Hash hash(Record(*slot), state_.types);
+  if (!state_.may_delete_expired || !hash.has_expired()) return;
+  const UnixMillis before = hash.next_expiry();
+  uint64_t removed = 0;
+  remove(hash, [&](std::string_view /*field*/) { ++removed; });
+  field_deadlines_changed(key, slot, before, hash.next_expiry());
+  if (removed == 0) return;
+  state_.statistics.expired_fields += removed;
+  state_.changes.add(Event::kHexpired, index_, key);
+  if (hash.empty()) erase(key, slot);
 }
 
 // Expires the key if its time has come, and `name` may then dangle.
@@ -136,12 +175,38 @@ std::optional<std::string> Database::random_key() {
   return std::nullopt;
 }
 
+// Works on a Hash that the table has given as due, and gives it back unless it is gone.
+void Database::expire_some_fields(const Entry& entry, int64_t& budget) {
+  RefSlot* const slot =
+      contents_.table.find(entry.hash, [&](Ref block) { return block == entry.ref; });
+  const uint64_t version = version_;
+  if (budget > 0) {
+    NameBuffer buffer;
+    const std::string name(state_.types.names.text(StoredName(entry.ref), buffer));
+    expire_fields({name, entry.hash}, slot, [&](Hash& hash, FieldSink removed) {
+      for (; budget > 0 && hash.has_expired(); budget -= kFieldsPerLook) {
+        hash.expire_some([&](std::string_view field) {
+          removed(field);
+          ++state_.statistics.expired_fields_in_background;
+          --budget;
+        });
+      }
+    });
+  }
+  if (version == version_) contents_.table.bring_forward(entry.hash, slot, due_of(Record(*slot)));
+}
+
 void Database::expire_some() {
   std::vector<Entry> due;
   contents_.table.collect_due(state_.due_at(state_.now()), *this, due);
-  state_.statistics.expired_in_background += due.size();
+  int64_t field_budget = kFieldsPerSlice;
   NameBuffer buffer;
   for (const Entry& entry : due) {
+    if (RefSlot slot(entry.ref); !is_expired(Record(slot))) {
+      expire_some_fields(entry, field_budget);
+      continue;
+    }
+    ++state_.statistics.expired_in_background;
     expire({state_.types.names.text(StoredName(entry.ref), buffer), entry.hash},
            contents_.table.find(entry.hash, [&](Ref block) { return block == entry.ref; }));
   }

@@ -2,7 +2,9 @@
 
 #include "pith/types/box.h"
 #include "pith/types/flat_string.h"
+#include "pith/types/large_hash.h"
 #include "pith/types/large_set.h"
+#include "pith/types/small_hash.h"
 #include "pith/types/sparse_string.h"
 
 namespace pith {
@@ -20,6 +22,10 @@ const std::array<EncodingTraits, 64> kEncodingTraits = [] {
   of(Encoding::kSetLarge) = Box<LargeSet>::traits("hashtable");
   of(Encoding::kListListpack) = {"listpack"};
   of(Encoding::kListLarge) = kLargeListTraits;
+  of(Encoding::kHashListpack) = {"listpack"};
+  of(Encoding::kHashSharedNames) = SmallHash::kSharedNamesTraits;
+  of(Encoding::kHashListpackEx) = of(Encoding::kHashListpackExpiring) = {"listpackex"};
+  of(Encoding::kHashLarge) = of(Encoding::kHashLargeExpiring) = Box<LargeHash>::traits("hashtable");
   of(Encoding::kSortedSetListpack) = {"listpack"};
   of(Encoding::kSortedSetLarge) = kLargeSortedSetTraits;
   of(Encoding::kStream) = kStreamTraits;

@@ -36,6 +36,16 @@ class NameTable {
   /// Removes the name in a slot that find() gave for `hash`.
   void erase(uint64_t hash, const RefSlot* slot);
 
+  /// The same two for a table whose entries fall due, which only `owner` can tell.
+  RefSlot* insert(const HashedName& name, size_t extra, const HashTable::Owner& owner);
+  void erase(uint64_t hash, const RefSlot* slot, const HashTable::Owner& owner);
+
+  /// The table, for keeping its due times. It must go on holding the same blocks.
+  HashTable& schedule() { return table_; }
+
+  /// Makes the name in `slot` be followed by `extra` uninitialised bytes, and returns their start.
+  char* resize(RefSlot& slot, size_t extra);
+
   /// Fills an empty table with copies of distinct blocks of other tables. The entries need their
   /// hashes, and are changed.
   void assign_copies(std::span<Entry> entries);

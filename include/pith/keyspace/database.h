@@ -9,6 +9,8 @@
 
 namespace pith {
 
+class Hash;
+
 /// A key's name, and perhaps a guess at its slot from when it was prefetched.
 struct Key : HashedName {
   RefSlot* guess = nullptr;
@@ -20,6 +22,9 @@ class Database final : private HashTable::Owner {
  public:
   /// Takes a key's name and type.
   using KeySink = FunctionRef<void(std::string_view, Type)>;
+
+  /// Removes expired fields from a Hash, and gives their names to the sink.
+  using FieldRemover = FunctionRef<void(Hash&, FunctionRef<void(std::string_view)>)>;
 
   Database(size_t index, KeyspaceState& state) : index_(index), state_(state) {}
   Database(const Database&) = delete;
@@ -33,6 +38,9 @@ class Database final : private HashTable::Owner {
   /// These two count expired keys until they are deleted.
   size_t size() const { return contents_.table.size(); }
   size_t expiring_count() const { return contents_.expiring; }
+
+  /// How many Hashes have a field with a deadline.
+  size_t expiring_hash_count() const { return contents_.expiring_hashes; }
 
   /// The mean time to live, in milliseconds, of the keys that have a deadline.
   int64_t average_ttl() const;
@@ -68,6 +76,14 @@ class Database final : private HashTable::Owner {
   void deadline_changed(const HashedName& key, const RefSlot* slot, UnixMillis before,
                         UnixMillis after);
 
+  /// Must follow each change to Hash::next_expiry() of the record in `slot`.
+  void field_deadlines_changed(const HashedName& key, const RefSlot* slot, UnixMillis before,
+                               UnixMillis after);
+
+  /// Runs `remove` on the Hash in `slot` if it has expired fields that may be deleted, and deletes
+  /// the key with its last field. `key` must not point into the record.
+  void expire_fields(const HashedName& key, RefSlot* slot, FieldRemover remove);
+
   /// Gives the live keys among about `count` from `cursor` on. See HashTable::scan().
   uint32_t scan(uint32_t cursor, size_t count, KeySink sink);
 
@@ -81,7 +97,7 @@ class Database final : private HashTable::Owner {
     return state_.may_delete_expired && contents_.table.has_due(state_.due_at(state_.now()));
   }
 
-  /// Deletes the expired keys of one segment.
+  /// Deletes the expired keys of one segment, and up to a few thousand of its expired fields.
   void expire_some();
 
   /// Removes all keys. The reclaimer frees them if they are many.
@@ -93,6 +109,7 @@ class Database final : private HashTable::Owner {
   struct Contents {
     HashTable table{memory::Use::kKeyTables};
     size_t expiring = 0;
+    size_t expiring_hashes = 0;
     __int128_t deadline_sum = 0;
   };
 
@@ -100,6 +117,8 @@ class Database final : private HashTable::Owner {
     return record.has_deadline() && record.deadline() < state_.now();
   }
   void expire(const HashedName& key, const RefSlot* slot);
+  Due due_of(const Record& record) const;
+  void expire_some_fields(const HashTable::Entry& entry, int64_t& budget);
   void count_deadline(UnixMillis deadline, int sign);
   Ref unlink(const HashedName& key, const RefSlot* slot);
   bool is_live(Ref block, std::string_view name);

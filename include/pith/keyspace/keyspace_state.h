@@ -15,6 +15,8 @@ struct KeyspaceStatistics {
   uint64_t misses = 0;
   uint64_t expired = 0;
   uint64_t expired_in_background = 0;
+  uint64_t expired_fields = 0;
+  uint64_t expired_fields_in_background = 0;
 };
 
 /// What all databases share.
@@ -34,9 +36,9 @@ class KeyspaceState {
   }
 
   /// The time as commands see it. It stands still during each.
-  UnixMillis now() const { return now_; }
+  UnixMillis now() const { return types.now; }
   void set_now(UnixMillis now) {
-    now_ = now;
+    types.now = now;
     access_time_ = static_cast<uint32_t>(now / 1000 % Record::kAccessPeriod);
   }
 
@@ -66,7 +68,7 @@ class KeyspaceState {
   ChangeList changes;
   KeyspaceStatistics statistics;
 
-  /// While writes are paused, expired keys are hidden but not deleted.
+  /// While writes are paused, expired keys and fields are hidden but not deleted.
   bool may_delete_expired = true;
 
  private:
@@ -75,7 +77,6 @@ class KeyspaceState {
   std::array<RefSlot, 8> empties_;
   uint64_t last_version_ = 0;
   UnixMillis epoch_;
-  UnixMillis now_ = 0;
   uint32_t access_time_ = 0;
 };
 

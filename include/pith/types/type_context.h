@@ -2,9 +2,11 @@
 
 #include <string_view>
 
+#include "pith/base/clock.h"
 #include "pith/base/random.h"
 #include "pith/config/settings.h"
 #include "pith/containers/names.h"
+#include "pith/types/field_lists.h"
 #include "pith/types/reclaimer.h"
 
 namespace pith {
@@ -16,7 +18,12 @@ struct TypeContext {
       : settings(current_settings), names(entropy), random(digest(entropy)) {}
 
   const Settings& settings;
+
+  /// The time by which fields expire. The keyspace sets it.
+  UnixMillis now = 0;
+
   Names names;
+  FieldLists field_lists;
   Random random;
   Reclaimer reclaimer;
 };

@@ -26,7 +26,11 @@ enum class Encoding : uint8_t {
   kListLarge,
 
   kHashListpack = static_cast<uint8_t>(Type::kHash) << 3,
+  kHashSharedNames,
+  kHashListpackEx,  // It has room for deadlines, but no field has one.
   kHashLarge,
+  kHashListpackExpiring,  // In these two, some field has a deadline.
+  kHashLargeExpiring,
 
   kSortedSetListpack = static_cast<uint8_t>(Type::kSortedSet) << 3,
   kSortedSetLarge,
@@ -36,6 +40,11 @@ enum class Encoding : uint8_t {
 
 constexpr Type type_of(Encoding encoding) {
   return static_cast<Type>(static_cast<uint8_t>(encoding) >> 3);
+}
+
+/// Whether the value is a Hash with a field that will expire.
+constexpr bool has_field_deadlines(Encoding encoding) {
+  return encoding == Encoding::kHashListpackExpiring || encoding == Encoding::kHashLargeExpiring;
 }
 
 /// A value apart from its key. The payload is all of a small value, and refers to the blocks of a
