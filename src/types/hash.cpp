@@ -1,8 +1,11 @@
 #include "pith/types/hash.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
+
+#include "pith/base/sampling.h"
 
 namespace pith {
 namespace {
@@ -39,22 +42,32 @@ uint64_t Hash::scan(uint64_t cursor, size_t count, PairSink sink) const {
 void Hash::sample(size_t count, bool with_repeats, PairSink sink) const {
   Random& random = context_.random;
   if (is_large()) return large().sample(count, with_repeats, context_.now, random, sink);
-  if (with_repeats && count > 1) {
-    std::vector<std::pair<Element, Field>> fields;
-    fields.reserve(stored_count());
-    for_each([&](Element name, const Field& field) { fields.emplace_back(name, field); });
-    for (; count > 0; --count) {
-      const auto& [name, field] = fields[random.below(fields.size())];
-      sink(name, field);
-    }
+  // Expired fields are at the front.
+  const size_t live = size();
+  const size_t first = stored_count() - live;
+  if (count == 1) return small().for_each_at(std::array{first + random.below(live)}, sink);
+
+  std::vector<std::pair<Element, Field>> fields;
+  const auto gather = [&](Element name, const Field& field) { fields.emplace_back(name, field); };
+  const auto give = [&](size_t index) { sink(fields[index].first, fields[index].second); };
+  if (count > live) {
+    fields.reserve(live);
+    for_each(gather);
+    for (; count > 0; --count) give(random.below(live));
     return;
   }
-  size_t left = size();
-  for_each([&](Element name, const Field& field) {
-    if (count == 0 || random.below(left--) >= count) return;
-    --count;
-    sink(name, field);
-  });
+  std::vector<size_t> ranks = sample_ranks(live, count, with_repeats, random);
+  for (size_t& rank : ranks) rank += first;
+  if (!with_repeats) return small().for_each_at(ranks, sink);
+
+  // One walk finds them all, and a shuffle makes each pick independent of the others again.
+  std::sort(ranks.begin(), ranks.end());
+  fields.reserve(count);
+  small().for_each_at(ranks, gather);
+  for (; count > 0; --count) {
+    std::swap(fields[random.below(count)], fields[count - 1]);
+    give(count - 1);
+  }
 }
 
 size_t Hash::most_small_fields() const {

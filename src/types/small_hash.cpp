@@ -121,6 +121,25 @@ void SmallHash::for_each(PairSink sink) const {
   }
 }
 
+void SmallHash::for_each_at(std::span<const size_t> ranks, PairSink sink) const {
+  const Listpack entries(record_.bytes());
+  const size_t width = shares_names() ? 1 : has_room_for_deadlines() ? 3 : 2;
+  std::string_view list = shares_names() ? lists_.bytes(list_id()) : "";
+  size_t at = entries.begin();
+  size_t passed = 0;
+  for (const size_t rank : ranks) {
+    at = entries.skip(at, (rank - passed) * width);
+    if (shares_names()) {
+      for (; passed < rank; ++passed) list.remove_prefix(1 + first_name(list).size());
+      sink(Element::of_word(first_name(list)), {entries.at(at)});
+      continue;
+    }
+    passed = rank;
+    const size_t value = entries.next(at);
+    sink(entries.at(at), width == 3 ? field_at(entries, value) : Field{entries.at(value)});
+  }
+}
+
 [[gnu::always_inline]] inline void SmallHash::overwrite(size_t offset, Element value) {
   const size_t before = Listpack(record_.bytes()).next(offset) - offset;
   const size_t after = Listpack::entry_size(value);

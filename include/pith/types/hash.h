@@ -113,7 +113,7 @@ class Hash {
            record_.encoding() == Encoding::kHashLargeExpiring;
   }
 
-  /// About how many bytes a field and its value take. The Hash must not be empty.
+  /// About how many bytes a field and its value take. size() must not be zero.
   size_t average_member_size() const {
     return (record_.footprint() + small().shared_bytes()) / size();
   }

@@ -41,6 +41,9 @@ class SmallHash {
   std::optional<Field> find(std::string_view name) const;
   void for_each(PairSink sink) const;
 
+  /// Gives the fields at some ranks, which must not descend.
+  void for_each_at(std::span<const size_t> ranks, PairSink sink) const;
+
   /// Returns whether the field is new. A deadline needs make_room_for_deadlines().
   bool set(std::string_view name, Field field);
 
