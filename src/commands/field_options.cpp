@@ -19,7 +19,6 @@ Arguments to_field_list(const Call& call) {
 }
 
 Arguments take_fields(Options& options, size_t step, std::string_view problem) {
-  if (options.done()) fail("wrong number of arguments");
   const int64_t count =
       to_integer_in(options.next(), 1, std::numeric_limits<int32_t>::max(), problem);
   const size_t words = static_cast<size_t>(count) * step;

@@ -15,6 +15,7 @@ class CombinedOptions {
     for (Options options(call.from(2)); !options.done();) {
       if (options.take("fields")) {
         if (!fields.empty()) fail_repeated_fields();
+        if (options.done()) call.fail_arity();
         fields = take_fields(options, sets ? 2 : 1, "invalid number of fields");
       } else if (!take_expiry(call, options) && !(sets && take_condition(options))) {
         fail_unknown_argument(options.next());

@@ -9,13 +9,24 @@
 namespace pith {
 namespace {
 
-// Returns how many fields are new.
-[[gnu::always_inline]] inline size_t set_fields(Call& call) {
-  if (call.size() % 2 != 0) call.fail_arity();
+// These two return how many fields are new.
+[[gnu::noinline]] size_t set_fields_of_any_key(const Call& call) {
   auto hash = edit_hash(call, {call.from(2), 2});
   hash.create();
   hash.changed(Event::kHset);
   return hash->set(call.from(2));
+}
+
+[[gnu::always_inline]] inline size_t set_fields(Call& call) {
+  if (call.size() % 2 != 0) call.fail_arity();
+  // A Hash without deadlines can neither expire nor vanish here, so a plain handle is enough.
+  EditHandle key = call.edit(call.key());
+  const Record record = key ? key.record() : Record();
+  if (!record || record.type() != Type::kHash || has_field_deadlines(record.encoding())) {
+    return set_fields_of_any_key(call);
+  }
+  key.changed(Event::kHset);
+  return Hash(record, call.types()).set(call.from(2));
 }
 
 void hset(Call& call) { call.reply.count(set_fields(call)); }

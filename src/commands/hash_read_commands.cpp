@@ -24,7 +24,7 @@ constexpr Command of_field(std::string_view name, void (*run)(Call&), unsigned k
   return read_hash(call, {call.from(2)}).find(call[2]);
 }
 
-void hget(Call& call) { reply_value(call.reply, named_field(call)); }
+[[gnu::flatten]] void hget(Call& call) { reply_value(call.reply, named_field(call)); }
 constexpr Command kHget =
     of_field("hget", hget, kRO | kAccess, "Returns the value of a field of a Hash.");
 
@@ -66,7 +66,7 @@ constexpr Command kHlen = {.name = "hlen",
                            .since = "2.0.0"};
 
 template <bool kNames, bool kValues>
-void reply_all(Call& call) {
+[[gnu::flatten]] void reply_all(Call& call) {
   const Hash hash = read_hash(call);
   resp::Writer& reply = call.reply;
   (kNames && kValues) ? reply.map(hash.size()) : reply.array(hash.size());

@@ -86,7 +86,7 @@ void Hash::note_large_deadlines() {
                                                             : Encoding::kHashLargeExpiring);
 }
 
-void Hash::make_large() {
+[[gnu::noinline]] void Hash::make_large() {
   LargeHash hash(context_.names);
   small().for_each([&](Element name, const Field& field) {
     Digits digits;
@@ -124,15 +124,17 @@ bool Hash::set(std::string_view name, Element value, UnixMillis deadline) {
   return is_new;
 }
 
-size_t Hash::set(std::span<const std::string_view> pairs) {
+[[gnu::flatten]] size_t Hash::set(std::span<const std::string_view> pairs) {
   prepare_for(pairs);
-  size_t added = 0;
-  if (!is_large()) {
-    added = small().set(pairs);
-    if (small().size() > most_small_fields()) make_large();
-    return added;
-  }
+  if (is_large()) return set_large(pairs);
+  const size_t added = small().set(pairs);
+  if (small().size() > most_small_fields()) make_large();
+  return added;
+}
+
+[[gnu::noinline]] size_t Hash::set_large(std::span<const std::string_view> pairs) {
   LargeHash& hash = large();
+  size_t added = 0;
   for_each_of(pairs, 2, [&](size_t i) {
     added += hash.set(pairs[i], {Element::parse(pairs[i + 1])}, context_.now) ? 1 : 0;
   });

@@ -224,15 +224,18 @@ size_t SmallHash::set(std::span<const std::string_view> pairs) {
     if (offset == kNowhere) break;
     overwrite(offset, Element::parse(pairs[1]));
   }
-  if (pairs.empty()) return added;
+  return pairs.empty() ? added : add(pairs);
+}
 
+// As set(), where the first name is known to be new and there is no room for deadlines.
+[[gnu::noinline]] size_t SmallHash::add(std::span<const std::string_view> pairs) {
+  size_t added = 0;
   Draft draft;
   unpack(draft);
   for (; !pairs.empty(); pairs = pairs.subspan(2)) {
     const Element name = Element::parse(pairs[0]);
     const Element value = Element::parse(pairs[1]);
     const Listpack entries(draft.bytes());
-    // The first is already known to be new.
     if (const auto offset = added == 0 ? std::nullopt : entries.find(name, 2)) {
       Listpack::replace(draft, entries.next(*offset), 1, {value});
     } else {

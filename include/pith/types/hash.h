@@ -129,6 +129,7 @@ class Hash {
   size_t most_small_fields() const;
   bool fits_small(size_t longest, size_t total) const;
   void make_large();
+  size_t set_large(std::span<const std::string_view> pairs);
   void note_large_deadlines();
 
   mutable Record record_;

@@ -74,6 +74,7 @@ class SmallHash {
 
   size_t value_offset(std::string_view name) const;
   void overwrite(size_t offset, Element value);
+  size_t add(std::span<const std::string_view> pairs);
   bool set_with_deadline(std::string_view name, Field field);
   void note_deadlines();
   void unpack(Draft& draft) const;
