@@ -101,13 +101,14 @@ class EditHandle : public Handle {
 
   /// Makes the key hold `value`, which it takes over, whatever it held before.
   [[gnu::always_inline]] void store(Value value, UnixMillis deadline) {
-    // The database keeps track of fields' deadlines as keys come and go.
-    if (*this && (has_field_deadlines(record().encoding()) || has_field_deadlines(value.encoding)))
-        [[unlikely]] {
-      erase();
-    }
     if (!*this) return remember(Record(*database_->insert(key_, value, deadline)));
     Record existing = record();
+    if (has_field_deadlines(existing.encoding()) || has_field_deadlines(value.encoding))
+        [[unlikely]] {
+      // The database keeps track of fields' deadlines as keys come and go.
+      database_->erase(key_, existing.slot());
+      return remember(Record(*database_->insert(key_, value, deadline)));
+    }
     const UnixMillis before = existing.deadline();
     existing.destroy_value(state().types);
     existing.assign(value, deadline);
