@@ -103,6 +103,12 @@ class EditHandle : public Handle {
   [[gnu::always_inline]] void store(Value value, UnixMillis deadline) {
     if (!*this) return remember(Record(*database_->insert(key_, value, deadline)));
     Record existing = record();
+    if (has_field_deadlines(existing.encoding()) || has_field_deadlines(value.encoding))
+        [[unlikely]] {
+      // The database keeps track of fields' deadlines as keys come and go.
+      database_->erase(key_, existing.slot());
+      return remember(Record(*database_->insert(key_, value, deadline)));
+    }
     const UnixMillis before = existing.deadline();
     existing.destroy_value(state().types);
     existing.assign(value, deadline);
