@@ -1,0 +1,85 @@
+#include "pith/containers/scored_names.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "pith/containers/skiplist.h"
+
+namespace pith {
+namespace {
+
+constexpr size_t kFewestForRadix = 24;
+constexpr size_t kMostRadixBits = 11;
+
+// Names that agree in this many words are left to comparisons, which bounds the recursion.
+constexpr size_t kMostWords = 8;
+
+}  // namespace
+
+void ScoredNames::add(std::string_view name, double score) {
+  constexpr size_t kFirstCapacity = 256;
+  const size_t offset = used_;
+  used_ += sizeof(uint32_t) + name.size();
+  if (used_ > bytes_.size()) bytes_.resize(std::max(kFirstCapacity, used_ + used_ / 2));
+  store(bytes_.data() + offset, static_cast<uint32_t>(name.size()));
+  copy_bytes(bytes_.data() + offset + sizeof(uint32_t), name);
+  items_.push_back({score, names_->hashed(name).hash, offset});
+}
+
+void ScoredNames::clear() {
+  items_.clear();
+  used_ = 0;
+}
+
+void ScoredNames::for_each(ScoredSink sink) const {
+  for (size_t i = 0; i < size(); ++i) sink(name_of(at_in_turn(i)), items_[i].score);
+}
+
+// Word 0 is the score, and each further one is eight bytes of the name.
+inline uint64_t ScoredNames::word_of(const Item& item, size_t word) const {
+  if (word == 0) return sort_key(item.score);
+  const std::string_view name = name_of(item);
+  std::array<char, sizeof(uint64_t)> bytes{};
+  copy_bytes(bytes.data(),
+             name.substr(std::min((word - 1) * bytes.size(), name.size()), bytes.size()));
+  return __builtin_bswap64(load<uint64_t>(bytes.data()));
+}
+
+// A radix sort from the highest bits in which the items differ. They agree before `word`.
+void ScoredNames::sort(std::span<Item> items, std::span<Item> scratch, size_t word) const {
+  if (items.size() < kFewestForRadix || word > kMostWords) {
+    return std::sort(items.begin(), items.end(), [&](const Item& a, const Item& b) {
+      return a.score != b.score ? a.score < b.score : name_of(a) < name_of(b);
+    });
+  }
+  uint64_t least = word_of(items.front(), word);
+  uint64_t most = least;
+  for (const Item& item : items) {
+    const uint64_t value = word_of(item, word);
+    least = std::min(least, value);
+    most = std::max(most, value);
+  }
+  if (least == most) return sort(items, scratch, word + 1);
+
+  const size_t bits = std::min<size_t>(kMostRadixBits, std::bit_width(items.size()));
+  const auto shift = std::bit_width((most - least) >> bits);
+  const auto digit_of = [&](const Item& item) { return (word_of(item, word) - least) >> shift; };
+  std::vector<size_t> places(((most - least) >> shift) + 1);
+  for (const Item& item : items) ++places[digit_of(item)];
+  std::exclusive_scan(places.begin(), places.end(), places.begin(), size_t{0});
+  for (const Item& item : items) scratch[places[digit_of(item)]++] = item;
+  std::copy_n(scratch.begin(), items.size(), items.begin());
+  size_t start = 0;
+  for (const size_t end : places) {
+    if (end - start > 1) sort(items.subspan(start, end - start), scratch, word);
+    start = end;
+  }
+}
+
+void ScoredNames::sort() {
+  std::vector<Item> scratch(size() < kFewestForRadix ? 0 : size());
+  sort(items_, scratch, 0);
+}
+
+}  // namespace pith

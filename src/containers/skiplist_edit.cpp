@@ -1,0 +1,234 @@
+// Changing a Skiplist, and the splits and merges that this causes.
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "pith/containers/skiplist_blocks.h"
+
+namespace pith {
+namespace {
+
+// A full block shares with a neighbour that has this much room, and else splits. Sharing keeps
+// blocks about 85% full, where splitting alone would leave 69%.
+constexpr size_t kWorthSharing = 6;
+
+template <class Block>
+constexpr size_t kFewest = Block::kCapacity / 3;
+
+// How many items a merge or a bulk build may put in a block, so that it does not split at once.
+template <class Block>
+constexpr size_t kComfortable = Block::kCapacity * 15 / 16;
+
+// Makes `block` hold `links`, and returns the link to it.
+template <class Block, class Link>
+Link fill(Ref block, std::span<Link> links) {
+  Block::at(block).write(links);
+  Link summary = {links.front().key, links.front().member, block, 0};
+  for (const Link& link : links) summary.count += link.count;
+  return summary;
+}
+
+}  // namespace
+
+Skiplist::Skiplist(Skiplist&& other) noexcept
+    : names_(other.names_),
+      root_(std::exchange(other.root_, Ref::kNull)),
+      lanes_(std::exchange(other.lanes_, 0)),
+      size_(std::exchange(other.size_, 0)),
+      ledger_(std::exchange(other.ledger_, memory::Ledger())) {}
+
+Skiplist::~Skiplist() {
+  while (root_ != Ref::kNull) dismantle_some();
+}
+
+template <class Block>
+Ref Skiplist::allocate() {
+  const Ref block = ledger_.allocate(sizeof(Block));
+  std::construct_at(&Block::at(block));
+  return block;
+}
+
+// Spreads `count` items evenly over new blocks, and returns the links to those.
+template <class Block>
+std::vector<Skiplist::Link> Skiplist::build_level(size_t count, FunctionRef<Link()> next) {
+  std::vector<Link> level((count + kComfortable<Block> - 1) / kComfortable<Block>);
+  std::array<Link, Block::kCapacity> buffer;
+  for (size_t i = 0; i < level.size(); ++i) {
+    const auto links = std::span(buffer).first(count / (level.size() - i));
+    for (Link& link : links) link = next();
+    level[i] = fill<Block>(allocate<Block>(), links);
+    count -= links.size();
+  }
+  return level;
+}
+
+void Skiplist::assign(size_t count, FunctionRef<Ref()> next) {
+  if (count == 0) return;
+  std::vector<Link> level = build_level<Leaf>(count, [&] { return Link::to(next()); });
+  for (; level.size() > 1; ++lanes_) {
+    size_t taken = 0;
+    level = build_level<Lane>(level.size(), [&] { return level[taken++]; });
+  }
+  root_ = level.front().block;
+  size_ = count;
+}
+
+// Puts `link` at `index` in the path's block of `level`. The lanes above already count it.
+template <class Block>
+void Skiplist::place(Path& path, size_t level, size_t index, const Link& link) {
+  if (Block& block = Block::at(path.blocks[level]); block.size < Block::kCapacity) {
+    block.slide(index, index + 1);
+    return block.set(index, link);
+  }
+  if (level == lanes_) {
+    root_ = path.blocks[++lanes_] = allocate<Lane>();
+    path.indexes[lanes_] = 0;
+    path.lane(lanes_).size = 1;
+    path.lane(lanes_).blocks[0].set(path.blocks[level]);
+  }
+  Lane& parent = path.lane(level + 1);
+  const size_t own = path.indexes[level + 1];
+  const auto room_in = [&](size_t i) -> size_t {
+    if (i >= parent.size) return 0;
+    return Block::kCapacity -
+           (level == 0 ? parent.counts[i] : Lane::at(parent.blocks[i].get()).size);
+  };
+  const size_t neighbour = own > 0 && room_in(own - 1) > room_in(own + 1) ? own - 1 : own + 1;
+  const bool shares = room_in(neighbour) >= kWorthSharing;
+  const size_t first = shares ? std::min(own, neighbour) : own;
+  const Ref left = parent.blocks[first].get();
+  const Ref right = shares ? parent.blocks[first + 1].get() : allocate<Block>();
+
+  std::array<Link, 2 * Block::kCapacity> buffer;
+  Link* const end = Block::at(right).read(Block::at(left).read(buffer.data()));
+  Link* const gap = buffer.data() + index + (first == own ? 0 : Block::at(left).size);
+  std::copy_backward(gap, end, end + 1);
+  *gap = link;
+  const std::span<Link> links(buffer.data(), end + 1);
+  parent.set(first, fill<Block>(left, links.first(links.size() / 2)));
+  const Link to_right = fill<Block>(right, links.subspan(links.size() / 2));
+  shares ? parent.set(first + 1, to_right) : place<Lane>(path, level + 1, first + 1, to_right);
+}
+
+// Merges the path's block of `level`, which has too few items, with a neighbour, or evens them out.
+template <class Block>
+void Skiplist::refill(Path& path, size_t level) {
+  Lane& parent = path.lane(level + 1);
+  size_t& first = path.indexes[level + 1];
+  first -= first > 0 ? 1 : 0;
+  const Ref left = parent.blocks[first].get();
+  const Ref right = parent.blocks[first + 1].get();
+
+  std::array<Link, 2 * Block::kCapacity> buffer;
+  const std::span<Link> links(buffer.data(),
+                              Block::at(right).read(Block::at(left).read(buffer.data())));
+  const bool merges = links.size() <= kComfortable<Block>;
+  parent.set(first, fill<Block>(left, links.first(merges ? links.size() : links.size() / 2)));
+  path.promote(level, lanes_, links.front());
+  if (!merges) return parent.set(first + 1, fill<Block>(right, links.subspan(links.size() / 2)));
+
+  ledger_.free(right);
+  parent.slide(first + 2, first + 1);
+  if (level + 1 < lanes_) {
+    if (parent.size < kFewest<Lane>) refill<Lane>(path, level + 1);
+  } else if (parent.size == 1) {
+    ledger_.free(std::exchange(root_, left));
+    --lanes_;
+  }
+}
+
+void Skiplist::insert_at(Path& path, const Link& link) {
+  ++size_;
+  for (size_t level = 1; level <= lanes_; ++level) ++path.lane(level).counts[path.indexes[level]];
+  if (path.indexes[0] == 0) path.promote(0, lanes_, link);
+  place<Leaf>(path, 0, path.indexes[0], link);
+}
+
+// Removes members of the path's Leaf without reading them. Returns whether all blocks stayed.
+bool Skiplist::erase_at(Path& path, size_t count) {
+  size_ -= count;
+  for (size_t level = 1; level <= lanes_; ++level) {
+    path.lane(level).counts[path.indexes[level]] -= static_cast<uint32_t>(count);
+  }
+  if (size_ == 0) {
+    ledger_.free(std::exchange(root_, Ref::kNull));
+    return false;
+  }
+  Leaf& leaf = path.leaf();
+  leaf.slide(path.indexes[0] + count, path.indexes[0]);
+  if (lanes_ == 0) return true;
+  if (path.indexes[0] == 0 && leaf.size > 0)
+    path.promote(0, lanes_, Link::to(leaf.members[0].get()));
+  if (leaf.size >= kFewest<Leaf>) return true;
+  refill<Leaf>(path, 0);
+  return false;
+}
+
+void Skiplist::insert(Ref member) {
+  if (size_ == 0) return assign(1, [&] { return member; });
+  const StoredName name(member);
+  const Link link = Link::to(member);
+  Path path;
+  find_leaf(path, link.key, name);
+  find_gap(path, link.key, name);
+  insert_at(path, link);
+}
+
+void Skiplist::erase(Ref member) {
+  const StoredName name(member);
+  const uint64_t key = sort_key(score_after(name));
+  Path path;
+  find_leaf(path, key, name);
+  path.find_member(key, member);
+  erase_at(path, 1);
+}
+
+void Skiplist::set_score(Ref member, double score) {
+  const StoredName name(member);
+  const uint64_t old_key = sort_key(score_after(name));
+  const uint64_t key = sort_key(score);
+  // Both Leaves are fetched before either is read.
+  Path from;
+  Path to;
+  find_leaf(from, old_key, name);
+  find_leaf(to, key, name);
+  from.find_member(old_key, member);
+  const bool path_holds = erase_at(from, 1);
+  store(memory::address(member) + name.stored_size(), score);
+  if (!path_holds) return insert(member);
+  find_gap(to, key, name);
+  insert_at(to, {key, member, Ref::kNull, 1});
+}
+
+void Skiplist::erase_ranks(size_t first, size_t count, RunSink dispose) {
+  while (count > 0) {
+    Path path;
+    find_rank(path, first);
+    const Leaf& leaf = path.leaf();
+    const auto run = leaf.run(path.indexes[0], std::min(count, leaf.size - path.indexes[0]));
+    prefetch_members(run);
+    dispose(run);
+    erase_at(path, run.size());
+    count -= run.size();
+  }
+}
+
+// Frees the last of the lowest Lanes below `block`, with its Leaves. Returns whether `block` went.
+bool Skiplist::dismantle_below(Ref block, size_t level) {
+  if (level > 0) {
+    Lane& lane = Lane::at(block);
+    do {
+      if (dismantle_below(lane.blocks[lane.size - 1].get(), level - 1)) --lane.size;
+    } while (level == 1 && lane.size > 0);
+    if (lane.size > 0) return false;
+  }
+  ledger_.free(block);
+  return true;
+}
+
+void Skiplist::dismantle_some() {
+  if (root_ != Ref::kNull && dismantle_below(root_, lanes_)) root_ = Ref::kNull;
+}
+
+}  // namespace pith

@@ -1,0 +1,249 @@
+#include "pith/types/sorted_set_algebra.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace pith {
+namespace {
+
+using Item = ScoredNames::Item;
+
+// How many members are read before they are looked up in the other inputs.
+constexpr size_t kBatch = 256;
+
+size_t size_of(const WeightedSet& input) {
+  return std::visit([](const auto& set) { return set.size(); }, input.members);
+}
+
+std::optional<double> score_of(const WeightedSet& input, std::string_view member) {
+  if (const auto* sorted = std::get_if<SortedSet>(&input.members)) return sorted->score_of(member);
+  if (!std::get<Set>(input.members).contains(Element::parse(member))) return std::nullopt;
+  return 1;
+}
+
+// Passes the members to `take` in batches, until it returns false.
+void for_each_batch(const WeightedSet& input, const Names& names,
+                    FunctionRef<bool(ScoredNames&)> take) {
+  ScoredNames batch(names);
+  batch.reserve(std::min(kBatch, size_of(input)));
+  if (const auto* sorted = std::get_if<SortedSet>(&input.members)) {
+    for (size_t first = 0; first < sorted->size(); first += kBatch) {
+      batch.clear();
+      sorted->visit(first, std::min(kBatch, sorted->size() - first), false,
+                    [&](std::string_view name, double score) { batch.add(name, score); });
+      if (!take(batch)) return;
+    }
+    return;
+  }
+  // A scan can stop early, and gives each member once while nothing changes.
+  uint64_t cursor = 0;
+  do {
+    batch.clear();
+    cursor = std::get<Set>(input.members).scan(cursor, kBatch, [&](Element member) {
+      Digits digits;
+      batch.add(member.text(digits), 1);
+    });
+  } while (take(batch) && cursor != 0);
+}
+
+// Keeps the items for which `keeps(item, its score in input)` holds.
+template <class Keeps>
+void filter(ScoredNames& batch, const WeightedSet& input, Keeps keeps) {
+  const std::span<Item> items = batch.items();
+  size_t kept = 0;
+  for_each_probed(
+      items.size(),
+      [&](size_t i) {
+        return std::visit([&](const auto& set) { return set.probe(batch.name_of(items[i])); },
+                          input.members);
+      },
+      [&](size_t i) {
+        if (keeps(items[i], score_of(input, batch.name_of(items[i])))) items[kept++] = items[i];
+      });
+  batch.truncate(kept);
+}
+
+// Sums of doubles depend on their order, and Redis adds from the smallest input up.
+std::vector<const WeightedSet*> smallest_first(std::span<const WeightedSet> inputs) {
+  std::vector<const WeightedSet*> order;
+  order.reserve(inputs.size());
+  for (const WeightedSet& input : inputs) order.push_back(&input);
+  std::sort(order.begin(), order.end(), [](const WeightedSet* a, const WeightedSet* b) {
+    return std::pair(size_of(*a), a) < std::pair(size_of(*b), b);
+  });
+  return order;
+}
+
+double zero_if_nan(double score) { return std::isnan(score) ? 0 : score; }
+
+double weigh(const WeightedSet& input, double score, Aggregate aggregate) {
+  return aggregate == Aggregate::kCount ? input.weight : input.weight * score;
+}
+
+double combine(double total, double score, Aggregate aggregate) {
+  if (aggregate == Aggregate::kMin) return score < total ? score : total;
+  if (aggregate == Aggregate::kMax) return score > total ? score : total;
+  return zero_if_nan(total + score);
+}
+
+void for_each_common_batch(std::span<const WeightedSet> inputs, Aggregate aggregate,
+                           const Names& names, FunctionRef<bool(ScoredNames&)> take) {
+  const std::vector<const WeightedSet*> order = smallest_first(inputs);
+  for_each_batch(*order.front(), names, [&](ScoredNames& batch) {
+    for (Item& item : batch.items()) {
+      item.score = zero_if_nan(weigh(*order.front(), item.score, aggregate));
+    }
+    for (size_t i = 1; i < order.size() && batch.size() > 0; ++i) {
+      filter(batch, *order[i], [&](Item& item, std::optional<double> score) {
+        if (score) item.score = combine(item.score, weigh(*order[i], *score, aggregate), aggregate);
+        return score.has_value();
+      });
+    }
+    return take(batch);
+  });
+}
+
+// Finds the items of a union by name, with open addressing. A slot holds the high half of an
+// item's hash and its place plus one.
+class UnionIndex {
+ public:
+  explicit UnionIndex(ScoredNames& members) : members_(members) {}
+
+  // Makes room for `count` items in all.
+  void reserve(size_t count) {
+    if (count + count / 4 < slots_.size()) return;
+    slots_.assign(std::bit_ceil(count + count / 4 + 1), 0);
+    for (size_t i = 0; i < members_.size(); ++i) {
+      const Item& item = members_.items()[i];
+      slot_of(item.hash, members_.name_of(item)) = (item.hash & kTagBits) | (i + 1);
+    }
+  }
+
+  void prefetch_for(uint64_t hash) const { prefetch(&slots_[hash & (slots_.size() - 1)]); }
+
+  bool contains(uint64_t hash, std::string_view name) { return slot_of(hash, name) != 0; }
+
+  // Adds a name and returns null, unless it is there already.
+  Item* find_or_add(uint64_t hash, std::string_view name, double score) {
+    uint64_t& slot = slot_of(hash, name);
+    if (slot != 0) return &item_in(slot);
+    members_.add(name, score);
+    slot = (hash & kTagBits) | members_.size();
+    return nullptr;
+  }
+
+ private:
+  static constexpr uint64_t kTagBits = ~uint64_t{0} << 32;
+
+  Item& item_in(uint64_t slot) const { return members_.items()[(slot & ~kTagBits) - 1]; }
+
+  uint64_t& slot_of(uint64_t hash, std::string_view name) {
+    for (size_t place = hash;; ++place) {
+      uint64_t& slot = slots_[place & (slots_.size() - 1)];
+      if (slot == 0) return slot;
+      if (((slot ^ hash) & kTagBits) == 0 && members_.name_of(item_in(slot)) == name) return slot;
+    }
+  }
+
+  ScoredNames& members_;
+  std::vector<uint64_t> slots_;
+};
+
+ScoredNames gather_union(std::span<const WeightedSet> inputs, Aggregate aggregate,
+                         const Names& names) {
+  const std::vector<const WeightedSet*> order = smallest_first(inputs);
+  ScoredNames result(names);
+  UnionIndex index(result);
+  // Not the sum of all sizes, since a request may name one large key any number of times.
+  size_t expected = 0;
+  for (const WeightedSet* input : std::span(order).last(std::min<size_t>(order.size(), 2))) {
+    expected += size_of(*input);
+  }
+  result.reserve(expected);
+  index.reserve(expected);
+  for (const WeightedSet* input : order) {
+    for_each_batch(*input, names, [&](ScoredNames& batch) {
+      index.reserve(result.size() + batch.size());
+      for (const Item& item : batch.items()) index.prefetch_for(item.hash);
+      for (const Item& item : batch.items()) {
+        const double score = zero_if_nan(weigh(*input, item.score, aggregate));
+        if (Item* known = index.find_or_add(item.hash, batch.name_of(item), score)) {
+          known->score = combine(known->score, score, aggregate);
+        }
+      }
+      return true;
+    });
+  }
+  return result;
+}
+
+void append(ScoredNames& result, const ScoredNames& batch) {
+  batch.for_each([&](std::string_view name, double score) { result.add(name, score); });
+}
+
+}  // namespace
+
+ScoredNames unite_scored(std::span<const WeightedSet> inputs, Aggregate aggregate,
+                         const Names& names) {
+  ScoredNames result = gather_union(inputs, aggregate, names);
+  result.sort();
+  return result;
+}
+
+ScoredNames intersect_scored(std::span<const WeightedSet> inputs, Aggregate aggregate,
+                             const Names& names) {
+  ScoredNames result(names);
+  for_each_common_batch(inputs, aggregate, names, [&](ScoredNames& batch) {
+    append(result, batch);
+    return true;
+  });
+  result.sort();
+  return result;
+}
+
+size_t count_scored_intersection(std::span<const WeightedSet> inputs, size_t limit,
+                                 const Names& names) {
+  size_t count = 0;
+  for_each_common_batch(inputs, Aggregate::kSum, names, [&](ScoredNames& batch) {
+    count += batch.size();
+    return count < limit;
+  });
+  return std::min(count, limit);
+}
+
+ScoredNames subtract_scored(std::span<const WeightedSet> inputs, const Names& names) {
+  const WeightedSet& first = inputs.front();
+  std::vector<WeightedSet> others;
+  size_t their_members = 0;
+  for (const WeightedSet& input : inputs.subspan(1)) {
+    if (size_of(input) > 0) others.push_back(input);
+    their_members += size_of(input);
+  }
+  // Many small inputs are cheaper to unite than to ask one by one.
+  ScoredNames united(names);
+  UnionIndex index(united);
+  const bool unites = others.size() > 2 && their_members < size_of(first) * (others.size() - 2);
+  if (unites) united = gather_union(others, Aggregate::kSum, names);
+
+  ScoredNames result(names);
+  for_each_batch(first, names, [&](ScoredNames& batch) {
+    if (unites) {
+      index.reserve(united.size());
+      for (const Item& item : batch.items()) {
+        const std::string_view name = batch.name_of(item);
+        if (!index.contains(item.hash, name)) result.add(name, item.score);
+      }
+      return true;
+    }
+    for (size_t i = 0; i < others.size() && batch.size() > 0; ++i) {
+      filter(batch, others[i], [](Item&, std::optional<double> score) { return !score; });
+    }
+    append(result, batch);
+    return true;
+  });
+  if (std::holds_alternative<Set>(first.members)) result.sort();
+  return result;
+}
+
+}  // namespace pith
