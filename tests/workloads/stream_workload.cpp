@@ -74,14 +74,15 @@ Workload stream_workload() {
           "< XLEN $xkey | XDEL $xkey ( $xid ) | XDELEX $xkey" + references + ids + ">",
           "XRANGE $xkey < - | $xbound > < + | $xbound > [ COUNT $count ]",
           "XREVRANGE $xkey < + | $xbound > < - | $xbound > [ COUNT $count ]",
-          "XREAD [ COUNT $count ] [ BLOCK 1 ] STREAMS < $xkey $xid | $xkey + | $xkey $key 0 $xid >",
+          "XREAD [ COUNT $count ] < | | | | | BLOCK 1 > STREAMS < $xkey $xid | $xkey + | $xkey "
+          "$key 0 $xid >",
           "XSETID $xkey $xid [ ENTRIESADDED $count ] [ MAXDELETEDID $xid ]",
           "XGROUP CREATE" + in_group + "< 0 | $ | $xid > [ MKSTREAM ] [ ENTRIESREAD $count ]",
           "XGROUP CREATE" + in_group + "0 MKSTREAM",
           "XGROUP < SETID" + in_group + "< 0 | $ | $xid > [ ENTRIESREAD $count ] | DESTROY" +
               in_group + "| < CREATECONSUMER | DELCONSUMER >" + in_group + "$xconsumer >",
           reader + "STREAMS $xkey $xnew",
-          reader + "[ BLOCK 1 ] [ CLAIM $xidle ] [ NOACK ] STREAMS $xkey $xnew",
+          reader + "< | | | | | BLOCK 1 > [ CLAIM $xidle ] [ NOACK ] STREAMS $xkey $xnew",
           reader + "[ CLAIM $xidle ] STREAMS < $xkey < 0 | $xid > | $xkey $xkey $xnew $xnew >",
           "< XACK" + in_group + "( $xid ) | XACKDEL" + in_group + references + ids + ">",
           "XNACK" + in_group + "< SILENT | FAIL | FATAL >" + ids +
