@@ -38,18 +38,22 @@ class Trimming {
     trim_.limit = static_cast<size_t>(limit_.value_or(100 * (per_block == 0 ? 100 : per_block)));
   }
 
-  // Returns how many entries it removed.
-  size_t apply(const Call& call, EditHandle& key, Stream& stream) const {
-    const References references = references_.value_or(References::kKeep);
-    const size_t removed = is_wanted_ ? stream.trim(trim_, references) : 0;
-    if (removed == 0) return 0;
-    key.changed(Event::kXtrim);
-    // Another server's blocks may end elsewhere.
-    call.restate({"XTRIM", call[1], "MAXLEN", Digits().of(static_cast<int64_t>(stream.size()))});
-    if (references != References::kKeep) {
-      call.restate_more(references == References::kAcked ? "ACKED" : "DELREF");
+  // The effect is exact, since another server's blocks may end elsewhere.
+  void apply(const Call& call, EditHandle& key, Stream& stream) const {
+    if (!is_wanted_) return;
+    if (references_.value_or(References::kKeep) == References::kKeep) {
+      if (stream.trim(trim_) == 0) return;
+      key.changed(Event::kXtrim);
+      if (!call.wants_effect()) return;
+      call.restate({"XTRIM", call[1], "MAXLEN", Digits().of(static_cast<int64_t>(stream.size()))});
+    } else if (const auto highest = stream.trim(trim_, *references_)) {
+      key.changed(Event::kXtrim);
+      // No MINID is above the highest of all ids.
+      const bool is_all = *highest == StreamId::max();
+      call.restate({"XTRIM", call[1], is_all ? "MAXLEN" : "MINID",
+                    is_all ? "0" : IdText(highest->next()).view(),
+                    references_ == References::kAcked ? "ACKED" : "DELREF"});
     }
-    return removed;
   }
 
  private:
@@ -212,7 +216,10 @@ void xtrim(Call& call) {
   trimming.finish(call.settings(), true);
   EditHandle key = call.edit(call.key());
   Stream* const stream = stream_in(key);
-  call.reply.count(stream != nullptr ? trimming.apply(call, key, *stream) : 0);
+  if (stream == nullptr) return call.reply.integer(0);
+  const size_t before = stream->size();
+  trimming.apply(call, key, *stream);
+  call.reply.count(before - stream->size());
 }
 constexpr Command kXtrim = {
     .name = "xtrim",

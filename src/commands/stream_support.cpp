@@ -5,8 +5,6 @@
 #include <cstdlib>
 #include <string>
 
-#include "pith/commands/replies.h"
-
 namespace pith {
 namespace {
 
@@ -102,32 +100,6 @@ std::optional<References> take_references(Options& options) {
   if (options.take("delref")) return References::kDelete;
   if (options.take("acked")) return References::kAcked;
   return std::nullopt;
-}
-
-IdText::IdText(StreamId id) {
-  char* const dash = fmt::format_to(text_.data(), FMT_COMPILE("{}"), id.millis);
-  *dash = '-';
-  size_ =
-      static_cast<size_t>(fmt::format_to(dash + 1, FMT_COMPILE("{}"), id.sequence) - text_.data());
-}
-
-void reply_id_and_fields(resp::Writer& reply, const StreamEntry& entry) {
-  reply_id(reply, entry.id);
-  reply.array(entry.pair_count() * 2);
-  entry.for_each_field([&](std::string_view name, Element value) {
-    reply.bulk(name);
-    reply_element(reply, value);
-  });
-}
-
-void reply_entry(resp::Writer& reply, const StreamEntry& entry) {
-  reply.array(2);
-  reply_id_and_fields(reply, entry);
-}
-
-void reply_entries(resp::Writer& reply, std::span<const StreamEntry> entries) {
-  reply.array(entries.size());
-  for (const StreamEntry& entry : entries) reply_entry(reply, entry);
 }
 
 GroupEditor::GroupEditor(const Call& call, EditHandle& key, ConsumerGroup group,

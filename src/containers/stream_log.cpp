@@ -234,7 +234,7 @@ size_t StreamLog::trim(const Trim& trim, FunctionRef<Verdict(StreamId)> judge,
     const bool is_covered = covers(trim, head);
     const bool goes_on = trim_within(item, trim, judge);
     if (is_covered && head.live == 0) drop_block(item, ledger);
-    next = goes_on ? block_after(item.first) : nullptr;
+    next = goes_on && is_covered ? block_after(item.first) : nullptr;
   }
   if (size_ != before) find_first_id();
   return before - size_;

@@ -84,18 +84,19 @@ Stream::Removal Stream::remove(StreamId id, References references) {
   return Removal::kRemoved;
 }
 
-size_t Stream::trim_referenced(const Trim& trim, References references) {
+std::optional<StreamId> Stream::trim(const Trim& trim, References references) {
   using Verdict = StreamLog::Verdict;
   const StreamId horizon = read_by_all();
+  std::optional<StreamId> highest;
   const auto judge = [&](StreamId id) {
-    if (references == References::kDelete) {
-      forget_everywhere(id);
-      return Verdict::kRemove;
-    }
-    if (id > horizon) return Verdict::kKeepAllFromHere;
-    return is_pending(id) ? Verdict::kKeep : Verdict::kRemove;
+    if (references == References::kAcked && id > horizon) return Verdict::kKeepAllFromHere;
+    if (references == References::kAcked && is_pending(id)) return Verdict::kKeep;
+    if (references == References::kDelete) forget_everywhere(id);
+    highest = id;
+    return Verdict::kRemove;
   };
-  return log_.trim(trim, judge, ledger_);
+  log_.trim(trim, judge, ledger_);
+  return highest;
 }
 
 bool Stream::has_deletions_from(StreamId id) const {

@@ -29,6 +29,20 @@ TEST_F(StreamCommands, AutomaticIdsFollowTheClockButNeverGoBack) {
             XADD s * f v => "1900000000001-0")");
 }
 
+TEST_F(StreamCommands, NumbersOfEveryLengthComeBackAsTheyWereGiven) {
+  Random random(1);
+  for (int i = 0; i < 2000; ++i) {
+    const auto any_number = [&] { return std::to_string(random.next() >> random.below(64) | 1); };
+    const std::string id = any_number() + "-" + any_number();
+    const Words fields = {"f", any_number(), "g", std::to_string(i * 10'000), "h", "-" + id};
+    Words request = {"XADD", "s", id};
+    request.insert(request.end(), fields.begin(), fields.end());
+    ASSERT_EQ(call(request).text, id);
+    ASSERT_EQ(call({"XRANGE", "s", id, id}).elements.at(0).elements.at(1).texts(), fields);
+    call({"DEL", "s"});
+  }
+}
+
 TEST_F(StreamCommands, AnEmptiedStreamStaysWithItsLastId) {
   expect(R"(XADD s MAXLEN 0 5 f v => "5-0"
             COPY s t => 1
@@ -122,6 +136,16 @@ TEST_F(StreamCommands, TrimmedEntriesStayPendingUntilClaimed) {
             XREADGROUP GROUP g ann STREAMS s 0 => [["s", [["1-0", nil], ["2-0", nil]]]]
             XAUTOCLAIM s g bob 0 0 => ["0-0", [], ["1-0", "2-0"]]
             XPENDING s g => [0, nil, nil, nil])");
+}
+
+TEST_F(StreamCommands, TrimmingWhatIsAcknowledgedEndsWithTheBlockThatCouldReachTheLength) {
+  run("CONFIG SET stream-node-max-entries 2");
+  make_group();
+  run("XREADGROUP GROUP g ann NOACK STREAMS s >");
+  expect(R"(XTRIM s ACKED MAXLEN 2 => 0
+            XTRIM s ACKED MAXLEN 1 => 1
+            XTRIM s DELREF MAXLEN 1 => 1
+            XPENDING s g => [1, "2-0", "2-0", [["ann", "1"]]])");
 }
 
 TEST_F(StreamCommands, AnAdditionIsIdempotentForItsDuration) {

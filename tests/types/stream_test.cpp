@@ -69,7 +69,12 @@ class StreamEntries : public ::testing::TestWithParam<BlockLimits> {
     } else {
       trim.min_id = std::next(model_.begin(), most)->first;
     }
-    const size_t removed = stream_.trim(trim, static_cast<References>(random_.below(3)));
+    if (random_.below(2) == 0) {
+      stream_.trim(trim);
+    } else {
+      stream_.trim(trim, References::kAcked);
+    }
+    const size_t removed = model_.size() - stream_.size();
     ASSERT_TRUE(trim.whole_blocks ? removed <= most : removed == most);
     model_.erase(model_.begin(), std::next(model_.begin(), removed));
   }
@@ -121,7 +126,7 @@ TEST_P(StreamEntries, AgreeWithAMap) {
   }
   check_range(StreamId::min(), StreamId::max(), kAll);
   const Stream copy = stream_.clone();
-  stream_.trim({.max_length = 0, .min_id = {}}, References::kKeep);
+  stream_.trim({.max_length = 0, .min_id = {}});
   EXPECT_TRUE(decoded(copy.entries().ascending({}, StreamId::max(), kAll)) ==
               Entries(model_.begin(), model_.end()));
   EXPECT_EQ(stream_.footprint() + copy.footprint(), leaks_.bytes());

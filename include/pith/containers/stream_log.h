@@ -66,7 +66,8 @@ class StreamLog {
   /// Returns how many entries it removed.
   size_t trim(const Trim& trim, memory::Ledger& ledger);
 
-  /// The same, but it asks `judge` about each entry, and so disregards `whole_blocks`.
+  /// The same, but it asks `judge` about each entry, and so disregards `whole_blocks`. As in Redis,
+  /// it ends with the first block that could not go as a whole, however many entries were kept.
   size_t trim(const Trim& trim, FunctionRef<Verdict(StreamId)> judge, memory::Ledger& ledger);
 
   /// Frees the last block, or returns false if there is none. Only more of this may follow.

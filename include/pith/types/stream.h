@@ -54,11 +54,11 @@ class Stream {
   /// Removes one entry. `references` applies even if it is missing.
   Removal remove(StreamId id, References references);
 
-  /// Returns how many entries it removed.
-  size_t trim(const Trim& trim, References references) {
-    return references == References::kKeep ? log_.trim(trim, ledger_)
-                                           : trim_referenced(trim, references);
-  }
+  /// Removes old entries, and returns how many.
+  size_t trim(const Trim& trim) { return log_.trim(trim, ledger_); }
+
+  /// The same, with regard to the groups. Returns the highest id that it removed, if any.
+  std::optional<StreamId> trim(const Trim& trim, References references);
 
   size_t group_count() const { return groups_.size(); }
 
@@ -99,7 +99,6 @@ class Stream {
   void dismantle_some();
 
  private:
-  size_t trim_referenced(const Trim& trim, References references);
   StreamId read_by_all();
   void forget_everywhere(StreamId id);
   bool has_deletions_from(StreamId id) const;
