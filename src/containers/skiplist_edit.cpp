@@ -9,9 +9,10 @@
 namespace pith {
 namespace {
 
-// A full block shares with a neighbour that has this much room, and else splits. Sharing keeps
-// blocks about 85% full, where splitting alone would leave 69%.
-constexpr size_t kWorthSharing = 6;
+// A full block evens out with its neighbours, and they take one more block if that would leave each
+// less than kLeastRoom. This keeps blocks about 87% full, where splitting in two would leave 69%.
+constexpr size_t kSharers = 3;
+constexpr size_t kLeastRoom = 2;
 
 template <class Block>
 constexpr size_t kFewest = Block::kCapacity / 3;
@@ -89,26 +90,31 @@ void Skiplist::place(Path& path, size_t level, size_t index, const Link& link) {
   }
   Lane& parent = path.lane(level + 1);
   const size_t own = path.indexes[level + 1];
-  const auto room_in = [&](size_t i) -> size_t {
-    if (i >= parent.size) return 0;
-    return Block::kCapacity -
-           (level == 0 ? parent.counts[i] : Lane::at(parent.blocks[i].get()).size);
-  };
-  const size_t neighbour = own > 0 && room_in(own - 1) > room_in(own + 1) ? own - 1 : own + 1;
-  const bool shares = room_in(neighbour) >= kWorthSharing;
-  const size_t first = shares ? std::min(own, neighbour) : own;
-  const Ref left = parent.blocks[first].get();
-  const Ref right = shares ? parent.blocks[first + 1].get() : allocate<Block>();
+  const size_t count = std::min<size_t>(kSharers, parent.size);
+  const size_t first = std::min(own - std::min(own, kSharers / 2), parent.size - count);
 
-  std::array<Link, 2 * Block::kCapacity> buffer;
-  Link* const end = Block::at(right).read(Block::at(left).read(buffer.data()));
-  Link* const gap = buffer.data() + index + (first == own ? 0 : Block::at(left).size);
-  std::copy_backward(gap, end, end + 1);
-  *gap = link;
-  const std::span<Link> links(buffer.data(), end + 1);
-  parent.set(first, fill<Block>(left, links.first(links.size() / 2)));
-  const Link to_right = fill<Block>(right, links.subspan(links.size() / 2));
-  shares ? parent.set(first + 1, to_right) : place<Lane>(path, level + 1, first + 1, to_right);
+  std::array<Link, kSharers * Block::kCapacity + 1> buffer;
+  Link* end = buffer.data();
+  for (size_t i = first; i < first + count; ++i)
+    prefetch(bytes_of(Block::at(parent.blocks[i].get())));
+  for (size_t i = first; i < first + count; ++i) {
+    Link* const start = std::exchange(end, Block::at(parent.blocks[i].get()).read(end));
+    if (i != own) continue;
+    std::copy_backward(start + index, end, end + 1);
+    start[index] = link;
+    ++end;
+  }
+  std::span<Link> links(buffer.data(), end);
+  const bool splits = links.size() > count * (Block::kCapacity - kLeastRoom);
+  // Ascending scores never come back to a block, so they leave the older ones fuller.
+  const bool ascends = own + 1 == parent.size && index == Block::kCapacity;
+  const size_t for_new = !splits ? 0 : ascends ? kFewest<Block> : links.size() / (count + 1);
+  for (size_t i = 0; i < count; ++i) {
+    const size_t share = (links.size() - for_new) / (count - i);
+    parent.set(first + i, fill<Block>(parent.blocks[first + i].get(), links.first(share)));
+    links = links.subspan(share);
+  }
+  if (splits) place<Lane>(path, level + 1, first + count, fill<Block>(allocate<Block>(), links));
 }
 
 // Merges the path's block of `level`, which has too few items, with a neighbour, or evens them out.

@@ -41,7 +41,7 @@ void LargeSortedSet::free_member(Ref member) {
   ledger_.free(member);
 }
 
-inline void LargeSortedSet::give(Ref member, ScoredSink sink) const {
+[[gnu::always_inline]] inline void LargeSortedSet::give(Ref member, ScoredSink sink) const {
   const StoredName name(member);
   NameBuffer buffer;
   sink(names_->text(name, buffer), score_after(name));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 namespace pith {
@@ -9,7 +10,9 @@ namespace {
 
 using Item = ScoredNames::Item;
 
-// How many members are read before they are looked up in the other inputs.
+// How many members are read before they are looked up in the other inputs. The first batch is
+// small, for a count with a low limit.
+constexpr size_t kFirstBatch = 16;
 constexpr size_t kBatch = 256;
 
 size_t size_of(const WeightedSet& input) {
@@ -26,11 +29,12 @@ std::optional<double> score_of(const WeightedSet& input, std::string_view member
 void for_each_batch(const WeightedSet& input, const Names& names,
                     FunctionRef<bool(ScoredNames&)> take) {
   ScoredNames batch(names);
-  batch.reserve(std::min(kBatch, size_of(input)));
+  size_t count = kFirstBatch;
+  batch.reserve(count);
   if (const auto* sorted = std::get_if<SortedSet>(&input.members)) {
-    for (size_t first = 0; first < sorted->size(); first += kBatch) {
+    for (size_t first = 0; first < sorted->size(); first += std::exchange(count, kBatch)) {
       batch.clear();
-      sorted->visit(first, std::min(kBatch, sorted->size() - first), false,
+      sorted->visit(first, std::min(count, sorted->size() - first), false,
                     [&](std::string_view name, double score) { batch.add(name, score); });
       if (!take(batch)) return;
     }
@@ -40,10 +44,11 @@ void for_each_batch(const WeightedSet& input, const Names& names,
   uint64_t cursor = 0;
   do {
     batch.clear();
-    cursor = std::get<Set>(input.members).scan(cursor, kBatch, [&](Element member) {
-      Digits digits;
-      batch.add(member.text(digits), 1);
-    });
+    cursor = std::get<Set>(input.members)
+                 .scan(cursor, std::exchange(count, kBatch), [&](Element member) {
+                   Digits digits;
+                   batch.add(member.text(digits), 1);
+                 });
   } while (take(batch) && cursor != 0);
 }
 

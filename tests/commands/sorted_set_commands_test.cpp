@@ -42,6 +42,18 @@ TEST_F(SortedSetCommands, RangesAreTheSameInBothEncodings) {
   }
 }
 
+TEST_F(SortedSetCommands, WholeScoresOfEveryLengthComeBack) {
+  Random random(1);
+  for (int64_t power = 1; power <= 1'000'000'000'000'000; power *= 10) {
+    for (int i = 0; i < 100; ++i) {
+      const int64_t any = power + static_cast<int64_t>(random.below(8 * power));
+      const std::string score = std::to_string(i < 2 ? power - i : any);
+      call({"ZADD", "z", score, "a"});
+      ASSERT_EQ(call({"ZSCORE", "z", "a"}).text, score);
+    }
+  }
+}
+
 TEST_F(SortedSetCommands, CombineWithSetsAndWeights) {
   expect(R"(
       ZADD z 1 a 5 7 => 2

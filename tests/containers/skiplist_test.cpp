@@ -24,7 +24,8 @@ class SkiplistTest : public ::testing::TestWithParam<uint64_t> {
 
   double any_score() {
     constexpr double kInfinity = std::numeric_limits<double>::infinity();
-    if (GetParam() > 1 && random_.below(200) == 0) return random_.below(2) ? kInfinity : -kInfinity;
+    if (GetParam() > 1 && random_.below(200) == 0)
+      return random_.below(2) == 0 ? kInfinity : -kInfinity;
     return (static_cast<double>(random_.below(GetParam())) - 2) / 4;
   }
 
@@ -144,7 +145,13 @@ TEST_P(SkiplistTest, ChangesAfterABulkBuildOfThreeLanes) {
 TEST_P(SkiplistTest, KeepsItsBlocksWellFilledAndCountsThem) {
   constexpr size_t kCount = 20'000;
   for (size_t i = 0; i < kCount; ++i) list_.insert(make(any_score()));
-  EXPECT_LT(list_.footprint(), kCount * 8.5);
+  // With one score, the names arrive in several ascending runs, which fill blocks least.
+  EXPECT_LT(list_.footprint(), kCount * (GetParam() == 1 ? 9 : 8.2));
+  const size_t finite = list_.count_below(1e15, false);
+  erase_ranks(finite, list_.size() - finite);
+  const size_t before = list_.footprint();
+  for (size_t i = 0; i < kCount; ++i) list_.insert(make(1e15 + static_cast<double>(i)));
+  EXPECT_LT(list_.footprint() - before, kCount * 8.2);
   const size_t others = leaks_.bytes() - list_.footprint();
   while (list_.footprint() > 0) list_.dismantle_some();
   EXPECT_EQ(leaks_.bytes(), others);

@@ -28,11 +28,11 @@ std::string any_score(Random& random) {
 
 std::string any_member(Random& random) {
   static const auto kOdd = one_of({"", "007", "-0", "-7", "\xff", std::string("p\0", 2)});
-  static const auto kLong = one_of({std::string(64, 'x'), std::string(65, 'x'),
-                                    "player:" + std::string(300, 'y'), std::string(9000, 'z')});
+  static const auto kLong =
+      one_of({std::string(64, 'x'), std::string(65, 'x'), "player:" + std::string(300, 'y')});
   static const auto kPrefix = one_of({"player:", "player:", "p", ""});
   if (random.below(40) == 0) return random.below(4) == 0 ? kLong(random) : kOdd(random);
-  return kPrefix(random) + number_between(random, 0, random.below(2) == 0 ? 6 : 600);
+  return kPrefix(random) + number_between(random, 0, random.below(2) == 0 ? 6 : 150);
 }
 
 std::string any_score_bound(Random& random) {

@@ -22,11 +22,8 @@ inline double to_double(std::string_view text, std::string_view problem = kNotAF
   return *value;
 }
 
-inline void reply_double(resp::Writer& reply, double value) {
-  DoubleDigits digits;
-  const std::string_view text = digits.of(value);
-  reply.protocol() == resp::Protocol::kResp2 ? reply.bulk(text) : reply.decimal(text);
-}
+/// A score or a coordinate: a double in RESP3, else a bulk string.
+void reply_double(resp::Writer& reply, double value);
 
 /// Starts an array of `count` members, and is the sink for them.
 class MemberReplier {
@@ -43,11 +40,7 @@ class MemberReplier {
     return reply.protocol() == resp::Protocol::kResp2 ? Shape::kFlatPairs : Shape::kNestedPairs;
   }
 
-  void operator()(std::string_view name, double score) const {
-    if (shape_ == Shape::kNestedPairs) reply_.array(2);
-    reply_.bulk(name);
-    if (shape_ != Shape::kNames) reply_double(reply_, score);
-  }
+  void operator()(std::string_view name, double score) const;
 
  private:
   resp::Writer& reply_;
