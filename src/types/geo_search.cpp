@@ -51,7 +51,8 @@ struct Square {
   // The first score after that many of its quarters.
   double score_at(uint64_t quarters) const {
     const uint64_t cells = uint64_t{1} << 2 * (kGeoLevels - level);
-    return static_cast<double>(interleave(column, row) * cells + quarters * cells / 4);
+    const uint64_t hash = interleave(column, row) * cells + quarters * cells / 4;
+    return static_cast<double>(hash);
   }
 
   unsigned level = 0;
