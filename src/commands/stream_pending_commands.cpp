@@ -46,7 +46,7 @@ struct Release {
   void take_option(Options& options) {
     if (options.take("ids", 1)) {
       const auto count = static_cast<size_t>(
-          to_integer_in(options.next(), 1, kMaxInt64, "numids must be a positive integer"));
+          to_integer_in(options.next(), 1, INT32_MAX, "numids must be a positive integer"));
       if (count > options.left()) fail("number of IDs doesn't match numids");
       ids = options.rest().first(count);
       options = Options(options.rest().subspan(count));

@@ -68,7 +68,8 @@ void ConsumerGroup::unlink(const PendingEntry& entry) {
 }
 
 void ConsumerGroup::assign(StreamId id, Consumer owner, UnixMillis time, int64_t deliveries) {
-  const PendingEntry entry = {id, owner, time, deliveries, ++state_->turns};
+  const uint64_t turn = ++state_->turns | (owner ? uint64_t{1} << 63 : 0);
+  const PendingEntry entry = {id, owner, time, deliveries, turn};
   if (auto* const existing = const_cast<PendingEntry*>(find(id))) {
     unlink(*existing);
     *existing = entry;

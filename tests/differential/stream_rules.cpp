@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "pith/base/numbers.h"
 #include "pith/base/text.h"
 
 #include "differential/rules.h"
@@ -51,13 +52,10 @@ AssertionResult with_times(Pair& pair, const Words& request) {
 Words tamed(Words request, size_t idle_index = 0) {
   for (size_t i = 1; i < request.size(); ++i) {
     const std::string& before = request[i - 1];
-    if (is_word(before, "block") && request[i] == "0") request[i] = "1";
+    const int64_t millis = parse_integer(request[i]).value_or(-1);
+    if (is_word(before, "block") && millis >= 0 && millis < kMaxInt64) request[i] = "1";
     const bool is_idle = i == idle_index || is_word(before, "claim") || is_word(before, "idle");
-    if (is_idle && (request[i] == "1" || request[i] == "2" || request[i] == "5")) request[i] = "0";
-    if (is_word(before, "block") && request[i].size() > 1 && request[i].size() < 19 &&
-        std::all_of(request[i].begin(), request[i].end(), ::isdigit) && request[i][0] != '0') {
-      request[i] = "1";
-    }
+    if (is_idle && millis > 0 && millis < kClockTolerance) request[i] = "0";
   }
   return request;
 }
@@ -68,18 +66,24 @@ Rule timed(size_t idle_index = 0) {
   };
 }
 
-// An id from the clock is near Redis's. The Stream is then replaced by one that both agree on.
+void replace_stream(Pair& pair, const std::string& key) {
+  for (Connection* server : {&pair.pith, &pair.redis}) {
+    server->call({"DEL", key});
+    server->call({"XADD", key, std::to_string(kFarMillis), "a", "1"});
+  }
+}
+
+// An id from the clock is near Redis's, and the Stream is then replaced by one that both agree on.
+// So is one that has run out of ids, where Redis tracks a producer that has added nothing.
 AssertionResult add_entry(Pair& pair, const Words& request) {
   const Reply ours = pair.pith.call(request);
   const Reply theirs = pair.redis.call(request);
+  if (theirs.text.starts_with("ERR The stream has exhausted")) replace_stream(pair, request[1]);
   const auto is_from_clock = [](const Reply& id) {
     return id.type == '$' && millis_of(id.text) > kFarMillis / 9 && millis_of(id.text) < kFarMillis;
   };
   if (!is_from_clock(ours) || !is_from_clock(theirs)) return same(ours, theirs);
-  for (Connection* server : {&pair.pith, &pair.redis}) {
-    server->call({"DEL", request[1]});
-    server->call({"XADD", request[1], std::to_string(kFarMillis), "a", "1"});
-  }
+  replace_stream(pair, request[1]);
   const auto distance = static_cast<int64_t>(millis_of(ours.text) - millis_of(theirs.text));
   return std::abs(distance) <= kClockTolerance ? ::testing::AssertionSuccess() : same(ours, theirs);
 }
@@ -94,13 +98,20 @@ AssertionResult record_token(Pair& pair, const Words& request) {
   return exactly(pair, recent);
 }
 
+// Redis's count of added entries turns negative after the highest integer. Pith's stays there.
+AssertionResult set_id(Pair& pair, const Words& request) {
+  Words lower = request;
+  std::replace(lower.begin(), lower.end(), std::to_string(kMaxInt64), std::to_string(kFarMillis));
+  return exactly(pair, lower);
+}
+
 }  // namespace
 
 Rules stream_rules() {
   return {
       {"xadd", add_entry},      {"xidmprecord", record_token}, {"xread", timed()},
       {"xreadgroup", timed()},  {"xpending", timed()},         {"xclaim", timed(4)},
-      {"xautoclaim", timed(4)}, {"xinfo", with_times},
+      {"xautoclaim", timed(4)}, {"xinfo", with_times},         {"xsetid", set_id},
   };
 }
 

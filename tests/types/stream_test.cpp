@@ -147,7 +147,9 @@ void expect_pending(const ConsumerGroup& group, std::vector<Pending> model) {
                        entry.deliveries);
     return true;
   };
-  std::ranges::stable_sort(model, {}, [](const Pending& entry) { return std::get<2>(entry); });
+  std::ranges::stable_sort(model, {}, [](const Pending& entry) {
+    return std::pair(std::get<2>(entry), !std::get<1>(entry).empty());
+  });
   group.visit_by_age(
       [&](const ConsumerGroup::Delivery& last) { return note(*group.find(last.id)); });
   EXPECT_EQ(std::exchange(found, {}), model);

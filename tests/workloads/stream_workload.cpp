@@ -65,7 +65,8 @@ Workload stream_workload() {
           "XADD $xkey 9000000000000-*" + fields,
           "XADD $xkey 9000000000000-*" + fields,
           "XADD $xkey *" + fields,
-          "XADD $xkey [ NOMKSTREAM ] < * | * | $xid | 9000000000001-* > < a $bytes | { f 1 } >",
+          "XADD $xkey [ NOMKSTREAM ] < * | * | $xid | 9000000000001-* > < a 1 | b 2 | a < $bytes | "
+          "3 > | < { f 1 } | f 4 > >",
           "XADD $xkey" + references + trim + "*" + fields,
           "XADD $xkey < IDMP $xconsumer $xfield | IDMPAUTO $xconsumer > * ( $xfield 1 )",
           "XIDMPRECORD $xkey $xconsumer $xfield $xid",
@@ -74,7 +75,8 @@ Workload stream_workload() {
           "< XLEN $xkey | XDEL $xkey ( $xid ) | XDELEX $xkey" + references + ids + ">",
           "XRANGE $xkey < - | $xbound > < + | $xbound > [ COUNT $count ]",
           "XREVRANGE $xkey < + | $xbound > < - | $xbound > [ COUNT $count ]",
-          "XREAD [ COUNT $count ] < | | | | | BLOCK 1 > STREAMS < $xkey $xid | $xkey + | $xkey "
+          "XREAD [ COUNT $count ] < | | | < | | | | BLOCK 1 > > STREAMS < $xkey $xid | $xkey + | "
+          "$xkey "
           "$key 0 $xid >",
           "XSETID $xkey $xid [ ENTRIESADDED $count ] [ MAXDELETEDID $xid ]",
           "XGROUP CREATE" + in_group + "< 0 | $ | $xid > [ MKSTREAM ] [ ENTRIESREAD $count ]",
@@ -82,7 +84,7 @@ Workload stream_workload() {
           "XGROUP < SETID" + in_group + "< 0 | $ | $xid > [ ENTRIESREAD $count ] | DESTROY" +
               in_group + "| < CREATECONSUMER | DELCONSUMER >" + in_group + "$xconsumer >",
           reader + "STREAMS $xkey $xnew",
-          reader + "< | | | | | BLOCK 1 > [ CLAIM $xidle ] [ NOACK ] STREAMS $xkey $xnew",
+          reader + "< | | | < | | | | BLOCK 1 > > [ CLAIM $xidle ] [ NOACK ] STREAMS $xkey $xnew",
           reader + "[ CLAIM $xidle ] STREAMS < $xkey < 0 | $xid > | $xkey $xkey $xnew $xnew >",
           "< XACK" + in_group + "( $xid ) | XACKDEL" + in_group + references + ids + ">",
           "XNACK" + in_group + "< SILENT | FAIL | FATAL >" + ids +

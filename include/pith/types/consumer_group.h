@@ -34,7 +34,7 @@ struct PendingEntry {
 
   int64_t deliveries = 0;
 
-  /// Orders the deliveries of one millisecond.
+  /// Orders the deliveries of one millisecond, with released entries first.
   uint64_t turn = 0;
 };
 
