@@ -64,23 +64,12 @@ void blocking_pop(Call& call) {
   });
 }
 
-constexpr Command waiting(std::string_view name, void (*run)(Call&), std::string_view summary) {
-  return {.name = name,
-          .run = run,
-          .arity = -3,
-          .flags = kWrite | kBlocking | kBrief,
-          .keys = {key_range(1, -2, kRW | kAccess | kDelete)},
-          .syntax = "key... timeout:float",
-          .summary = summary,
-          .since = "2.0.0",
-          .complexity = "O(keys)"};
-}
-constexpr Command kBlpop =
-    waiting("blpop", blocking_pop<End::kFront>,
-            "Takes the front item of the first List that has one, or waits for one.");
-constexpr Command kBrpop =
-    waiting("brpop", blocking_pop<End::kBack>,
-            "Takes the back item of the first List that has one, or waits for one.");
+constexpr Command kBlpop = blocking_pop_command(
+    "blpop", blocking_pop<End::kFront>, kBrief,
+    "Takes the front item of the first List that has one, or waits for one.", "2.0.0", "O(keys)");
+constexpr Command kBrpop = blocking_pop_command(
+    "brpop", blocking_pop<End::kBack>, kBrief,
+    "Takes the back item of the first List that has one, or waits for one.", "2.0.0", "O(keys)");
 
 auto multi_popper(const Call& call, const MultiPop& options) {
   return [&](Editing<List>& list) {

@@ -61,23 +61,14 @@ void bzpop(Call& call) {
   });
 }
 
-constexpr Command waiting(std::string_view name, void (*run)(Call&), std::string_view summary) {
-  return {.name = name,
-          .run = run,
-          .arity = -3,
-          .flags = kWrite | kBlocking | kFast,
-          .keys = {key_range(1, -2, kRW | kAccess | kDelete)},
-          .syntax = "key... timeout:float",
-          .summary = summary,
-          .since = "5.0.0",
-          .complexity = "O(keys + log size)"};
-}
-constexpr Command kBzpopmin =
-    waiting("bzpopmin", bzpop<true>,
-            "Pops the lowest member of the first Sorted Set that has one, or waits for one.");
-constexpr Command kBzpopmax =
-    waiting("bzpopmax", bzpop<false>,
-            "Pops the highest member of the first Sorted Set that has one, or waits for one.");
+constexpr Command kBzpopmin = blocking_pop_command(
+    "bzpopmin", bzpop<true>, kFast,
+    "Pops the lowest member of the first Sorted Set that has one, or waits for one.", "5.0.0",
+    "O(keys + log size)");
+constexpr Command kBzpopmax = blocking_pop_command(
+    "bzpopmax", bzpop<false>, kFast,
+    "Pops the highest member of the first Sorted Set that has one, or waits for one.", "5.0.0",
+    "O(keys + log size)");
 
 auto multi_popper(Call& call, const MultiPop& request) {
   return [&](Editing<SortedSet>& set) {

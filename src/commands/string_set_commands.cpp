@@ -28,10 +28,10 @@ class Condition {
   }
 
   bool holds(const Handle& key) const {
-    if (test_ != Test::kNone) key.expect<String>();
     if (key ? must_be_new_ : must_exist_) return false;
-    return test_ == Test::kNone ||
-           (key && is_same(key.as<String>())) == (test_ == Test::kEq || test_ == Test::kDeq);
+    if (test_ == Test::kNone) return true;
+    key.expect<String>();
+    return (key && is_same(key.as<String>())) == (test_ == Test::kEq || test_ == Test::kDeq);
   }
 
  private:

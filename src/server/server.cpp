@@ -58,7 +58,7 @@ class Server final : public Host {
       try {
         listeners_.listen_on_tcp(next);
       } catch (const std::runtime_error& error) {
-        listeners_.listen_on_tcp(current);
+        listen_again(current);
         throw SettingRefused(next.port != current.port ? "port" : "bind", error.what());
       }
     }
@@ -68,6 +68,14 @@ class Server final : public Host {
   void shut_down() override { io_.stop(); }
 
  private:
+  // If another program has taken the port meanwhile, the clients that are connected can set
+  // another.
+  void listen_again(const Settings& settings) try {
+    listeners_.listen_on_tcp(settings);
+  } catch (const std::runtime_error& error) {
+    spdlog::warn("{}", error.what());
+  }
+
   void tick() {
     housekeeping_.tick();
     serve_clients();

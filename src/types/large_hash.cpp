@@ -39,15 +39,6 @@ char* write_deadline(char* to, UnixMillis deadline) {
 
 char* after_name(Ref block) { return memory::address(block) + StoredName(block).stored_size(); }
 
-// The time of the table's first due entry, or an earlier one.
-Due first_due(const HashTable& table) {
-  Due due = 0;
-  for (Due bit = Due{1} << 31; bit != 0; bit >>= 1) {
-    if (!table.has_due(due | bit)) due |= bit;
-  }
-  return due;
-}
-
 }  // namespace
 
 // Tells the table what its blocks hold.
@@ -208,7 +199,7 @@ void LargeHash::expire_some(UnixMillis now, FieldSink sink) {
     sink(fields_.names().text(StoredName(entry.ref), buffer));
     erase(entry.hash, table.find(entry.hash, [&](Ref block) { return block == entry.ref; }));
   }
-  if (!table.has_due(due_at(now))) earliest_ = epoch_ + first_due(table);
+  if (!table.has_due(due_at(now))) earliest_ = epoch_ + table.earliest_due();
 }
 
 LargeHash LargeHash::clone() const {

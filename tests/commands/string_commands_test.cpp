@@ -17,6 +17,8 @@ TEST_F(StringCommands, SetAndItsConditions) {
     DIGEST a => "9555e8555c62dcfd"
     SET a x IFDEQ short GET => -ERR must be exactly 16 hexadecimal characters
     DELEX a IFDEQ 9555E8555C62DCFD => 1
+    SADD s x => 1
+    SET s x IFEQ x NX => nil
     MSETEX 2 a 1 b 2 NX PX 5 => 1
     MSETNX b 3 c 3 => 0
     MGET a b c => ["1", "2", nil]

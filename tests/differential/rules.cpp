@@ -162,10 +162,10 @@ Rule waiting(bool timeout_is_last) {
   };
 }
 
-// Redis takes -2^63 for an index of a large List.
-AssertionResult list_index(Pair& pair, Words request) {
-  std::replace(request.begin(), request.end(), std::to_string(kMinInt64),
-               std::to_string(kMinInt64 + 1));
+// Redis's LSET uses only the low 32 bits of its index.
+AssertionResult lset(Pair& pair, Words request) {
+  if (request.size() > 2 && parse_integer(request[2]) && request[2].size() > 9)
+    request[2].resize(9);
   return exactly(pair, request);
 }
 
@@ -178,16 +178,26 @@ Rule unless_corrupt(size_t key_index) {
   };
 }
 
-// A Set that BY leaves unsorted comes in no promised order.
+// A Set that BY leaves unsorted comes in no promised order. Redis makes a Sorted Set a skiplist to
+// sort it, which Pith has no need to, so that is undone.
 AssertionResult sort(Pair& pair, const Words& request) {
+  const auto type = [&] {
+    return request.size() > 1 ? pair.redis.call({"TYPE", request[1]}).text : "";
+  };
   const auto by = std::find_if(request.begin(), request.end() - 1,
                                [](const auto& word) { return is_word(word, "by"); });
-  const bool is_unordered = by != request.end() - 1 && by[1].find('*') == std::string::npos &&
-                            pair.redis.call({"TYPE", request[1]}).text == "set";
+  const bool is_unordered =
+      by != request.end() - 1 && by[1].find('*') == std::string::npos && type() == "set";
+  const bool is_converted = type() == "zset";
+  if (is_converted) pair.redis.call({"COPY", request[1], "unsorted"});
   const auto count_only = [](Reply& reply) {
     reply.elements.assign(reply.elements.size(), Reply());
   };
-  return (is_unordered ? after(count_only) : exactly)(pair, request);
+  AssertionResult result = (is_unordered ? after(count_only) : exactly)(pair, request);
+  if (is_converted)
+    pair.redis.call(type() == "zset" ? Words{"RENAME", "unsorted", request[1]}
+                                     : Words{"DEL", "unsorted"});
+  return result;
 }
 
 AssertionResult object(Pair& pair, const Words& request) {
@@ -205,6 +215,7 @@ Rules looser_rules() {
       {"sunion", after(sort_elements)},
       {"sdiff", after(sort_elements)},
       {"sort", sort},
+      {"sort_ro", sort},
       {"scan", whole_scan(1)},
       {"sscan", whole_scan(2)},
       // Chance.
@@ -227,8 +238,7 @@ Rules looser_rules() {
       {"memory", after(erase_texts)},
       // Faults in Redis.
       {"bitfield", bitfield},
-      {"lindex", list_index},
-      {"lset", list_index},
+      {"lset", lset},
       {"pfadd", unless_corrupt(1)},
       {"pfdebug", unless_corrupt(2)},
       {"set", set_string},

@@ -78,7 +78,7 @@ TEST_P(Invariants, ReplayingTheEffectsGivesTheSameData) {
     latest += show(request) + "\n";
     run_to_end(leader, request);
     if (step % 10 != 0) continue;
-    ASSERT_TRUE(describe_all(follower.server) == describe_all(leader)) << latest;
+    ASSERT_EQ(describe_all(follower.server), describe_all(leader)) << latest;
     latest.clear();
   }
 }

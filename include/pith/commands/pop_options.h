@@ -39,4 +39,19 @@ void pop_or_wait(Call& call, KeyRange keys, UnixMillis deadline, Pop pop) {
   call.wait_for({call.arguments.subspan(keys.first, keys.count), T::kType, deadline});
 }
 
+/// Declares `name key... timeout`.
+constexpr Command blocking_pop_command(std::string_view name, void (*run)(Call&), uint32_t flags,
+                                       std::string_view summary, std::string_view since,
+                                       std::string_view complexity) {
+  return {.name = name,
+          .run = run,
+          .arity = -3,
+          .flags = flags | kWrite | kBlocking,
+          .keys = {key_range(1, -2, kRW | kAccess | kDelete)},
+          .syntax = "key... timeout:float",
+          .summary = summary,
+          .since = since,
+          .complexity = complexity};
+}
+
 }  // namespace pith

@@ -109,8 +109,11 @@ class HashTable {
   /// before.
   void bring_forward(uint64_t hash, const RefSlot* slot, Due due);
 
+  /// A time before which nothing is due.
+  Due earliest_due() const { return root_.due; }
+
   /// Whether something may be due before `now`.
-  bool has_due(Due now) const { return size_ != 0 && root_.due < now; }
+  bool has_due(Due now) const { return earliest_due() < now; }
 
   /// Adds to `due` the entries of one segment that are due before `now`, with their hashes. The
   /// caller must erase them. Repeat while has_due().

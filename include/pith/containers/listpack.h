@@ -10,6 +10,7 @@
 //   128-245   the integer 0 to 117
 //   246-253   an integer of 1 to 8 bytes follows
 //   254       a 32-bit length and a word follow
+//   255       never, so that other layouts can put a mark before an entry
 //
 // No bytes at all are an empty listpack too.
 

@@ -11,7 +11,7 @@ namespace pith {
 /// Runs requests: the gates, then the handler, then the commit step.
 class Dispatcher {
  public:
-  explicit Dispatcher(Engine& engine) : engine_(engine) {}
+  explicit Dispatcher(Engine& engine) : engine_(engine) { unsent_.buffer().set_limit(1); }
 
   /// Runs a ready client's request and writes its reply. Returns false if the client was suspended
   /// before the request started, which must then come again.
