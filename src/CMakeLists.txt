@@ -8,7 +8,7 @@ function(pith_module name)
   if(name STREQUAL commands)
     target_precompile_headers(pith_${name} PRIVATE <pith/commands/replies.h>)
   elseif(name MATCHES "containers|types|dispatch")
-    target_precompile_headers(pith_${name} PRIVATE <pith/base/numbers.h> <functional> <memory> <vector>)
+    target_precompile_headers(pith_${name} PRIVATE <fmt/core.h> <algorithm> <functional> <memory> <vector>)
   endif()
 endfunction()
 

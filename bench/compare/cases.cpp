@@ -106,13 +106,33 @@ std::vector<SpeedCase> speed_cases() {
        10,
        places(),
        {600, nearest + "2 km COUNT 10 ASC"}},
-      {"the same within 20 km", 4, 10, places(), {12, nearest + "20 km COUNT 10 ASC"}},
       {"XADD with MAXLEN ~", 64, 3, {}, {600'000, "XADD events MAXLEN ~ 100000 * " + event()}},
       {"XRANGE of 10",
        16,
        3,
        {{500'000, "XADD events 1{i}-1 " + event()}},
        {60'000, "XRANGE events 1{500000} + COUNT 10"}},
+  };
+}
+
+std::vector<ScaleCase> scale_cases() {
+  return {
+      {1'000'000, "SET key:{i} {bytes:32}", {{1'000'000, "GET key:{N}"}}},
+      {1'000'000, "SADD ids {id:i}", {{500'000, "SISMEMBER ids {id:N}"}}},
+      {1'000'000,
+       "LPUSH jobs job:{letters:12}",
+       {{500'000, "LPUSH jobs job:{letters:12}; RPOP jobs"}}},
+      {300'000, hashes()[0].pattern, {{500'000, "HSET user:{N} city {letters:8}"}}},
+      {1'000'000,
+       board()[0].pattern,
+       {{100'000, "ZINCRBY board {1000} user:{N}"}, {200'000, "ZREVRANK board user:{N}"}}},
+      {300'000,
+       places()[0].pattern,
+       {{10'000, "GEOSEARCH shops FROMMEMBER shop:{N} BYRADIUS 2 km COUNT 10 ASC"},
+        {10'000, "GEOSEARCH shops FROMMEMBER shop:{N} BYRADIUS 20 km COUNT 10 ASC"}}},
+      {500'000,
+       "XADD events 1{i}-1 " + event(),
+       {{50'000, "XRANGE events 1{N} + COUNT 10"}, {300'000, "XADD events * " + event()}}},
   };
 }
 

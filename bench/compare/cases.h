@@ -45,6 +45,14 @@ struct SweepGroup {
   std::vector<Step> loads;
 };
 
+/// The data has `size` things, and then ten times as many. N in a pattern stands for that number.
+struct ScaleCase {
+  uint64_t size;
+  std::string data;
+  std::vector<Step> loads;
+};
+
+std::vector<ScaleCase> scale_cases();
 std::vector<SpeedCase> speed_cases();
 std::vector<MemoryCase> memory_cases();
 std::vector<WaitCase> wait_cases();

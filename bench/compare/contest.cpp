@@ -7,8 +7,6 @@
 namespace pith::bench {
 namespace {
 
-constexpr size_t kFillPipeline = 200;
-
 std::string peer(std::string_view name) {
   const auto path = testing::find_peer(name, std::string(name) + "-server");
   if (!path) throw std::runtime_error("Redis or Valkey is missing: `make peers` installs them");
@@ -32,6 +30,21 @@ void Contestant::wait_until_idle() const {
   });
 }
 
+void Contestant::fill(const Load& load) const {
+  auto connections = connect(1);
+  drive(load, connections);
+}
+
+double Contestant::cost(const Load& load) const {
+  auto connections = connect(kConnections);
+  const auto before = process.cpu_time();
+  drive(load, connections);
+  // What a server leaves for later is part of the cost.
+  wait_until_idle();
+  const std::chrono::duration<double, std::micro> used = process.cpu_time() - before;
+  return used.count() / static_cast<double>(load.requests);
+}
+
 Contest::Contest() {
   for (const std::string& program : {std::string(PITH_SERVER), peer("redis"), peer("valkey")}) {
     contestants_.push_back(std::make_unique<Contestant>(program));
@@ -41,10 +54,7 @@ Contest::Contest() {
 void Contest::fill(const Data& data) {
   for (const Step& step : data) {
     const Load load(step.pattern, step.uses, kFillPipeline, step.uses);
-    for (const auto& contestant : contestants_) {
-      auto connections = contestant->connect(1);
-      drive(load, connections);
-    }
+    for (const auto& contestant : contestants_) contestant->fill(load);
   }
 }
 
@@ -68,16 +78,7 @@ Figures Contest::cost(const Step& step, size_t pipeline) {
   std::optional<Load> load;
   return median(
       3, [&](size_t round) { load.emplace(step.pattern, step.uses, pipeline, round); },
-      [&](Contestant& contestant) {
-        auto connections = contestant.connect(kConnections);
-        const auto before = contestant.process.cpu_time();
-        drive(*load, connections);
-        // What a server leaves for later is part of the cost.
-        contestant.wait_until_idle();
-        const std::chrono::duration<double, std::micro> used =
-            contestant.process.cpu_time() - before;
-        return used.count() / static_cast<double>(load->requests);
-      });
+      [&](Contestant& contestant) { return contestant.cost(*load); });
 }
 
 }  // namespace pith::bench

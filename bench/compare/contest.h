@@ -17,6 +17,7 @@ inline constexpr int kServerCore = 0;
 inline constexpr int kLoadCore = 1;
 
 inline constexpr size_t kConnections = 50;
+inline constexpr size_t kFillPipeline = 200;
 
 /// One figure for each of Pith, Redis and Valkey, of which less is better.
 struct Figures {
@@ -34,6 +35,12 @@ struct Contestant {
 
   /// Waits until background work, such as freeing, has stopped using the processor.
   void wait_until_idle() const;
+
+  /// Sends requests over one connection.
+  void fill(const Load& load) const;
+
+  /// The server's processor time for each request, in microseconds.
+  double cost(const Load& load) const;
 
   testing::ServerProcess process;
 };

@@ -4,7 +4,9 @@
 
 #include <fmt/format.h>
 #include <sched.h>
+#include <sys/resource.h>
 
+#include <algorithm>
 #include <cmath>
 #include <thread>
 
@@ -68,6 +70,57 @@ void sweep(std::string_view filter) {
   for (const double ratio : ratios) logarithms += std::log(ratio);
   fmt::print("\nThe geometric mean of {} cases is {:.2f}x. The target is 2x.\n", ratios.size(),
              std::exp(logarithms / static_cast<double>(ratios.size())));
+}
+
+// Prints the median cost of a load on two servers of Pith.
+void print_slowdown(std::string_view name, const std::array<Contestant, 2>& servers,
+                    const std::array<Load, 2>& loads) {
+  std::array<std::array<double, 3>, 2> costs{};
+  for (size_t round = 0; round < 3; ++round) {
+    for (size_t i = 0; i < 2; ++i) costs[i][round] = servers[i].cost(loads[i]);
+  }
+  for (auto& samples : costs) std::sort(samples.begin(), samples.end());
+  fmt::print("| {} | {} | {} | {}x |\n", name, three_digits(costs[0][1]), three_digits(costs[1][1]),
+             three_digits(costs[1][1] / costs[0][1]));
+  std::fflush(stdout);
+}
+
+void scale(std::string_view filter) {
+  fmt::print(
+      "\n### Pith under ten times the data, at pipeline 64\n\n| Case | Before, µs | After | Change "
+      "|\n|---|--:|--:|--:|\n");
+  for (const ScaleCase& test : scale_cases()) {
+    if (!has(test.data, filter)) continue;
+    const std::array servers = {Contestant(PITH_SERVER), Contestant(PITH_SERVER)};
+    servers[0].fill(Load(test.data, test.size, kFillPipeline, 0));
+    servers[1].fill(Load(test.data, 10 * test.size, kFillPipeline, 0));
+    for (const Step& step : test.loads) {
+      const auto load = [&](uint64_t size) {
+        std::string pattern = step.pattern;
+        if (const size_t at = pattern.find("N}"); at != std::string::npos)
+          pattern.replace(at, 1, std::to_string(size));
+        return Load(pattern, step.uses, kSweepPipeline, 1);
+      };
+      print_slowdown(fmt::format("`{}`, from N = {}", step.pattern, test.size), servers,
+                     {load(test.size), load(10 * test.size)});
+    }
+  }
+
+  constexpr int kBlocked = 10'000;
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  const std::array servers = {Contestant(PITH_SERVER), Contestant(PITH_SERVER)};
+  servers[1].process.connect().run("CONFIG SET maxclients 11000");
+  auto blocked = servers[1].connect(kBlocked);
+  for (size_t i = 0; i < blocked.size(); ++i)
+    blocked[i].send(fmt::format("BLPOP idle:{} 0\r\n", i));
+  servers[1].wait_until_idle();
+  const Load writes("SET key:{100000} {bytes:32}; LPUSH jobs:{1000} job; RPOP jobs:{1000}", 500'000,
+                    kSweepPipeline, 1);
+  print_slowdown("SET, LPUSH and RPOP, before and after 10,000 clients block", servers,
+                 {writes, writes});
 }
 
 void memory(std::string_view filter) {
@@ -199,13 +252,15 @@ int main(int argc, char** argv) try {
                                     {"waits", &waits},
                                     {"throughput", &throughput},
                                     {"growth", &growth},
+                                    {"scale", &scale},
                                     {"sweep", &sweep}}) {
     if (!wanted.empty() && wanted != name) continue;
     table(argc > 2 ? argv[2] : "");
     found = true;
   }
   if (!found)
-    throw std::runtime_error("the tables are speed, memory, waits, throughput, growth and sweep");
+    throw std::runtime_error(
+        "the tables are speed, memory, waits, throughput, growth, scale and sweep");
   return EXIT_SUCCESS;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "pith-bench: %s\n", error.what());

@@ -1,5 +1,7 @@
 #include "pith/base/numbers.h"
 
+#include <fmt/core.h>
+
 #include <cctype>
 #include <cerrno>
 #include <charconv>

@@ -14,7 +14,7 @@ Probe look_at_ends(Record record, Arguments /*arguments*/, TypeContext& context)
 }
 
 template <End kEnd, bool kCreates>
-void push(Call& call) {
+[[gnu::flatten]] void push(Call& call) {
   auto list = call.edit<List>(call.key());
   if (!kCreates && !list) return call.reply.integer(0);
   list.create();

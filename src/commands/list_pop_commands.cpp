@@ -11,14 +11,10 @@ namespace {
 Event pop_event(End end) { return end == End::kFront ? Event::kLpop : Event::kRpop; }
 
 // Replies with each of `count` items, which must exist, and removes them.
-void pop_items(const Call& call, Editing<List>& list, End end, size_t count) {
+[[gnu::always_inline]] inline void pop_items(const Call& call, Editing<List>& list, End end,
+                                             size_t count) {
   if (count == 0) return;
-  List items = *list;
-  items.visit(end, 0, count, [&](Element item) {
-    reply_element(call.reply, item);
-    return true;
-  });
-  items.drop(end, count);
+  list->pop(end, count, element_replier(call.reply));
   list.changed(pop_event(end));
   if (!call.wants_effect()) return;
   call.restate({end == End::kFront ? "LPOP" : "RPOP", list.key().text, std::to_string(count)});
@@ -31,7 +27,7 @@ void pop_array(const Call& call, Editing<List>& list, End end, size_t most) {
 }
 
 template <End kEnd>
-void pop(Call& call) {
+[[gnu::flatten]] void pop(Call& call) {
   if (call.size() > 3) call.fail_arity();
   const bool has_count = call.size() == 3;
   const size_t count = has_count ? to_count(call[2]) : 1;
@@ -112,9 +108,11 @@ constexpr Command kBlmpop = {
 // The source goes only after the push, so a List that rotates keeps its deadline.
 void move_item(Call& call, Editing<List>& source, End from, End to) {
   auto destination = call.edit_or_create<List>(call.key(2));
-  Digits digits;
-  const std::string item(source->at(from == End::kFront ? 0 : source->size() - 1).text(digits));
-  source->drop(from, 1);
+  std::string item;
+  source->pop(from, 1, [&](Element popped) {
+    Digits digits;
+    item = popped.text(digits);
+  });
   destination->push(to, {{std::string_view(item)}});
   destination.changed(to == End::kFront ? Event::kLpush : Event::kRpush);
   source.changed(pop_event(from));

@@ -72,17 +72,28 @@ std::vector<NameTable::Entry> NameTable::entries() const {
 }
 
 std::span<NameTable::Entry> NameTable::filter(std::span<Entry> entries, bool present) const {
+  // Most absent names show it by their tag. Only the others need the names to be fetched.
+  std::vector<Entry> suspects(entries.size() + 1);  // A block of ours, and the index of the entry.
+  size_t count = 0;
+  for (size_t i = 0; i < entries.size(); ++i) {
+    const Ref first = table_.first_with_tag(entries[i].hash);
+    suspects[count] = {first, i};
+    count += first != Ref::kNull ? 1 : 0;
+  }
+  std::vector<uint8_t> is_here(entries.size());
+  for_each_prefetched(std::span(suspects).first(count), [&](const Entry& suspect) {
+    const Entry& entry = entries[suspect.hash];
+    const auto matches = [&](Ref block) {
+      return names_->equals(StoredName(block), StoredName(entry.ref));
+    };
+    is_here[suspect.hash] =
+        matches(suspect.ref) || table_.find(entry.hash, matches) != nullptr ? 1 : 0;
+  });
   size_t kept = 0;
-  for_each_probed(
-      entries.size(), [&](size_t i) { return Probe(table_, entries[i].hash); },
-      [&](size_t i) {
-        const auto matches = [&](Ref block) {
-          return names_->equals(StoredName(block), StoredName(entries[i].ref));
-        };
-        const bool keep = (table_.find(entries[i].hash, matches) != nullptr) == present;
-        entries[kept] = entries[i];
-        kept += keep ? 1 : 0;
-      });
+  for (size_t i = 0; i < entries.size(); ++i) {
+    entries[kept] = entries[i];
+    kept += (is_here[i] != 0) == present ? 1 : 0;
+  }
   return entries.first(kept);
 }
 

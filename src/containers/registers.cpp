@@ -11,7 +11,14 @@ namespace {
 constexpr size_t kLanes = 32;
 using Bytes = uint8_t __attribute__((vector_size(kLanes)));
 using Pairs = uint16_t __attribute__((vector_size(kLanes)));
+using HalfWords = uint32_t __attribute__((vector_size(kLanes)));
 using Words = uint64_t __attribute__((vector_size(kLanes)));
+
+template <class Vector>
+PITH_KERNEL void raise(Vector& highest, const Vector& other) {
+  const Vector before = highest;
+  highest = before > other ? before : other;
+}
 
 // Each 16-bit lane gets two registers, at bit 0 in even lanes and at bit 4 in odd ones. They are
 // compared where they lie, and shifted into place only once for all inputs.
@@ -21,25 +28,30 @@ PITH_KERNEL void merge(Registers& registers, std::span<const uint8_t* const> inp
   const auto high_mask = reinterpret_cast<Pairs>(Words{} + (kLowMask << 6));
   const auto align = reinterpret_cast<Pairs>(Words{} + 0x0001001000010010);
   // A load starts four bytes early, so that each half has its own twelve. The ends go one by one.
-  for (size_t first = kLanes; first < kRegisterCount - kLanes; first += kLanes) {
-    Pairs low{};
-    Pairs high{};
+  constexpr size_t kAtOnce = 3;
+  static_assert((kRegisterCount / kLanes - 2) % kAtOnce == 0);
+  for (size_t first = kLanes; first < kRegisterCount - kLanes; first += kAtOnce * kLanes) {
+    std::array<Pairs, kAtOnce> low{};
+    std::array<Pairs, kAtOnce> high{};
     for (const uint8_t* input : inputs) {
-      Bytes bytes;
-      std::memcpy(&bytes, input + first * 6 / 8 - 4, kLanes);
-      const auto pairs = reinterpret_cast<Pairs>(__builtin_shufflevector(
-          bytes, bytes, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11, 12, 13, 14, 14, 15, 16, 17, 17, 18, 19,
-          20, 20, 21, 22, 23, 23, 24, 25, 26, 26, 27));
-      const Pairs lows = pairs & low_mask;
-      const Pairs highs = pairs & high_mask;
-      low = low > lows ? low : lows;
-      high = high > highs ? high : highs;
+#pragma GCC unroll 3
+      for (size_t i = 0; i < kAtOnce; ++i) {
+        Bytes bytes;
+        std::memcpy(&bytes, input + first / 4 * 3 + i * kLanes / 4 * 3 - 4, kLanes);
+        const auto pairs = reinterpret_cast<Pairs>(__builtin_shufflevector(
+            bytes, bytes, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11, 12, 13, 14, 14, 15, 16, 17, 17, 18,
+            19, 20, 20, 21, 22, 23, 23, 24, 25, 26, 26, 27));
+        raise(low[i], pairs & low_mask);
+        raise(high[i], pairs & high_mask);
+      }
     }
-    const auto merged = reinterpret_cast<Bytes>(low * align >> 4 | high * align >> 2);
-    Bytes before;
-    std::memcpy(&before, &registers[first], kLanes);
-    const Bytes after = before > merged ? before : merged;
-    std::memcpy(&registers[first], &after, kLanes);
+#pragma GCC unroll 3
+    for (size_t i = 0; i < kAtOnce; ++i) {
+      Bytes merged;
+      std::memcpy(&merged, &registers[first + i * kLanes], kLanes);
+      raise(merged, reinterpret_cast<Bytes>(low[i] * align >> 4 | high[i] * align >> 2));
+      std::memcpy(&registers[first + i * kLanes], &merged, kLanes);
+    }
   }
   for (const uint8_t* input : inputs) {
     for (const size_t end : {size_t{0}, kRegisterCount - kLanes}) {
@@ -55,29 +67,49 @@ PITH_KERNEL void merge(Registers& registers, std::span<const uint8_t* const> inp
   }
 }
 
+// So few that neither a byte that counts zeros nor a 32-bit lane of sum_part() overflows.
+constexpr size_t kPart = 64 * kLanes;
+
+// The sum of 2^(kScaleBits - register) over a part, if none of them is above kBits.
+template <class Vector, unsigned kBits>
+PITH_KERNEL uint64_t sum_part(const uint8_t* registers) {
+  constexpr unsigned kLaneBits = sizeof(Vector{}[0]) * 8;
+  const Vector one = (Vector{} + 1) << kBits;
+  Vector scaled{};
+  for (size_t first = 0; first < kPart; first += kLanes) {
+    Vector bytes;
+    std::memcpy(&bytes, registers + first, kLanes);
+#pragma GCC unroll 8
+    for (unsigned shift = 0; shift < kLaneBits; shift += 8)
+      scaled += one >> (bytes >> shift & (kLaneBits - 1));
+  }
+  uint64_t total = 0;
+  for (size_t lane = 0; lane < kLanes * 8 / kLaneBits; ++lane) total += scaled[lane];
+  return total << (RegisterSums::kScaleBits - kBits);
+}
+
 PITH_KERNEL RegisterSums sum(const Registers& registers) {
-  constexpr size_t kCountableAtOnce = 128 * kLanes;  // A lane counts its zeros in a byte.
-  const Words one = Words{} + (uint64_t{1} << RegisterSums::kScaleBits);
+  constexpr unsigned kNarrowBits = 23;
   RegisterSums sums{};
-  for (size_t start = 0; start < kRegisterCount; start += kCountableAtOnce) {
-    Words scaled{};
+  for (size_t start = 0; start < kRegisterCount; start += kPart) {
     Bytes zeros{};
     Bytes highest{};
-    for (size_t first = start; first < start + kCountableAtOnce; first += kLanes) {
+#pragma GCC unroll 4
+    for (size_t first = 0; first < kPart; first += kLanes) {
       Bytes bytes;
-      std::memcpy(&bytes, &registers[first], kLanes);
+      std::memcpy(&bytes, &registers[start + first], kLanes);
       zeros -= reinterpret_cast<Bytes>(bytes == 0);
-      highest = highest > bytes ? highest : bytes;
-#pragma GCC unroll 8
-      for (unsigned shift = 0; shift < 64; shift += 8) {
-        scaled += one >> (reinterpret_cast<Words>(bytes) >> shift & 63);
-      }
+      raise(highest, bytes);
     }
+    uint8_t highest_here = 0;
     for (size_t lane = 0; lane < kLanes; ++lane) {
-      if (lane < kLanes / 8) sums.scaled_sum += scaled[lane];
       sums.zeros += zeros[lane];
-      sums.highest = std::max<uint8_t>(sums.highest, highest[lane]);
+      highest_here = std::max<uint8_t>(highest_here, highest[lane]);
     }
+    sums.highest = std::max(sums.highest, highest_here);
+    sums.scaled_sum += highest_here <= kNarrowBits
+                           ? sum_part<HalfWords, kNarrowBits>(&registers[start])
+                           : sum_part<Words, RegisterSums::kScaleBits>(&registers[start]);
   }
   return sums;
 }

@@ -98,21 +98,22 @@ void Intake::receive(Client& client, std::string_view bytes) {
   for (size_t nth = 0; nth < places.count; ++nth) add_key(places.first + nth * places.step);
 }
 
-// The probes of the keys give way to those inside their values.
+// The probe of a request's first key gives way to one inside its value.
 void Intake::prefetch_inside_values() {
-  for (Probe& probe : std::span(probes_).first(key_count_)) {
-    prefetch(probe.block());
-    probe = {};
-  }
+  const auto probes = std::span(probes_).first(key_count_);
+  for (const Probe& probe : probes) prefetch(probe.block());
+  bool has_inner = false;
   for (const Queued& queued : std::span(batch_).first(size_)) {
     const auto& [command, arguments, known] = queued.request;
-    if (known.places.count == 0 || command->look_ahead == nullptr || known.keys->guess == nullptr) {
+    if (known.places.count == 0 || command->look_ahead == nullptr || known.keys->guess == nullptr)
       continue;
-    }
-    probes_[static_cast<size_t>(known.keys - keys_.data())] =
+    const Probe inner =
         command->look_ahead(Record(*known.keys->guess), arguments, engine_.keyspace.state().types);
+    if (!inner) continue;
+    if (!std::exchange(has_inner, true)) std::fill(probes.begin(), probes.end(), Probe());
+    probes[static_cast<size_t>(known.keys - keys_.data())] = inner;
   }
-  Probe::fetch_entries(std::span(probes_).first(key_count_));
+  if (has_inner) Probe::fetch_entries(probes);
 }
 
 [[gnu::noinline]] void Intake::run_batch() {

@@ -23,14 +23,10 @@ size_t weight_of(Element item) {
   return body + (body < 128 ? 1 : body < 16383 ? 2 : 3);
 }
 
-void insert_at(Record& record, size_t offset, Element item) {
-  PackedDeque::replace(record, offset, offset, 0, item,
-                       PackedDeque(record.bytes()).weight() + weight_of(item));
-}
-
-void push_onto(Record& record, End end, Element item) {
+void push_onto(Record& record, End end, Element item, size_t expected) {
   const PackedDeque block(record.bytes());
-  insert_at(record, end == End::kFront ? block.begin() : block.end(), item);
+  const size_t offset = end == End::kFront ? block.begin() : block.end();
+  PackedDeque::replace(record, offset, offset, 0, item, block.weight() + weight_of(item), expected);
 }
 
 // Replaces `count` items from `index` on.
@@ -115,10 +111,14 @@ void List::make_room_for(std::span<const std::string_view> items) {
   const PackedDeque block(record_.bytes());
   size_t weight = block.weight();
   for (const std::string_view item : items) weight += item.size();
-  if (fits_listpack(block.size() + items.size(), weight, 1)) return;
+  if (!fits_listpack(block.size() + items.size(), weight, 1)) make_large();
+}
+
+[[gnu::noinline]] void List::make_large() {
   LargeList list;
-  if (block.size() > 0) list.insert_block(0, record_.bytes());
+  if (!empty()) list.insert_block(0, record_.bytes());
   record_.assign({Encoding::kListLarge, Box(std::move(list)).payload()});
+  large_ = large_in(record_);
 }
 
 void List::make_small_if_it_fits() {
@@ -128,28 +128,37 @@ void List::make_small_if_it_fits() {
     weight += PackedDeque(block_at(block).bytes()).weight();
     if (!fits_listpack(size(), weight, 2)) return;
   }
+  make_small();
+}
+
+[[gnu::noinline]] void List::make_small() {
   LooseValue small(kEmpty, context_);
   Record record = small.record();
   visit(End::kFront, 0, size(), [&](Element item) {
-    push_onto(record, End::kBack, item);
+    push_onto(record, End::kBack, item, 0);
     return true;
   });
   record_.destroy_value(context_);
   record_.assign(small.release());
+  large_ = nullptr;
 }
+
+// Beside several full blocks, those at the ends may as well have their full size at once.
+size_t List::expected_block_bytes() const { return block_count() > 2 ? kBlockWeight : 0; }
 
 void List::push_one(End end, Element item) {
   LargeList* const list = large();
-  if (list == nullptr) return push_onto(record_, end, item);
+  if (list == nullptr) return push_onto(record_, end, item, 0);
   const auto outermost = [&] { return end == End::kFront ? 0 : list->block_count() - 1; };
   if (list->block_count() == 0 ||
       PackedDeque(list->block(outermost()).bytes()).weight() + weight_of(item) > kBlockWeight) {
     list->insert_block(end == End::kFront ? 0 : list->block_count(), "");
   }
-  list->edit(outermost(), [&](Record& record) { push_onto(record, end, item); });
+  list->edit(outermost(),
+             [&](Record& record) { push_onto(record, end, item, expected_block_bytes()); });
 }
 
-void List::push(End end, std::span<const std::string_view> items) {
+[[gnu::flatten]] void List::push(End end, std::span<const std::string_view> items) {
   make_room_for(items);
   for (const std::string_view item : items) push_one(end, Element::parse(item));
 }
@@ -178,6 +187,21 @@ void List::insert(size_t index, std::string_view item) {
 void List::set(size_t index, std::string_view item) {
   make_room_for({&item, 1});
   replace(locate(index), 1, Element::parse(item));
+  make_small_if_it_fits();
+}
+
+[[gnu::flatten]] void List::pop(End end, size_t count, FunctionRef<void(Element)> sink) {
+  const bool at_front = end == End::kFront;
+  for (; count > 0; --count) {
+    edit(at_front ? 0 : block_count() - 1, [&](Record& record) {
+      const PackedDeque block(record.bytes());
+      const size_t from = at_front ? block.begin() : block.previous(block.end());
+      const Element item = block.at(from);
+      sink(item);
+      PackedDeque::replace(record, from, at_front ? block.next(from) : block.end(), 1, std::nullopt,
+                           block.weight() - weight_of(item), expected_block_bytes());
+    });
+  }
   make_small_if_it_fits();
 }
 

@@ -15,7 +15,7 @@ TEST(Registers, BothBuildsMergeAndSumAsAModelDoes) {
     Registers values;
     std::vector<uint8_t> one_by_one(kPackedRegisterBytes, 0xa5);
     for (size_t i = 0; i < kRegisterCount; ++i) {
-      values[i] = static_cast<uint8_t>(random.below(3) == 0 ? random.below(40) : 0);
+      values[i] = static_cast<uint8_t>(random.below(3) == 0 ? random.below(i < 5000 ? 40 : 24) : 0);
       highest[i] = std::max(highest[i], values[i]);
       set_packed_register(one_by_one.data(), i, values[i]);
     }

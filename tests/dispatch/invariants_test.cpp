@@ -39,6 +39,14 @@ void run_to_end(LocalServer& server, const Words& request) {
   LocalServer::take_output(server.client);
 }
 
+// With false counts a group can come to have read more entries than were ever added. No command can
+// pass that on, in Redis either.
+bool states_stream_counts(const Words& request) {
+  return std::any_of(request.begin(), request.end(), [](const std::string& word) {
+    return is_word(word, "entriesread") || is_word(word, "entriesadded");
+  });
+}
+
 // Calls `visit` with each key of the databases that workloads use.
 void for_each_key(LocalServer& server, const std::function<void(const std::string&)>& visit) {
   const std::string selected = std::to_string(server.client.database->index());
@@ -75,6 +83,7 @@ TEST_P(Invariants, ReplayingTheEffectsGivesTheSameData) {
   std::string latest;
   for (int step = 1; step <= 3000; ++step) {
     const Words request = maker_.next();
+    if (states_stream_counts(request)) continue;
     latest += show(request) + "\n";
     run_to_end(leader, request);
     if (step % 10 != 0) continue;

@@ -56,7 +56,17 @@ void change(List list, Model& model, bool grows, Random& random) {
       break;
     default:
       const auto count = static_cast<ptrdiff_t>(index >> random.below(12));
-      list.drop(end, static_cast<size_t>(count));
+      if (random.below(2) == 0) {
+        list.drop(end, static_cast<size_t>(count));
+      } else {
+        size_t popped = 0;
+        list.pop(end, static_cast<size_t>(count), [&](Element item_popped) {
+          EXPECT_TRUE(
+              item_popped ==
+              Element::parse(model[end == End::kFront ? popped : model.size() - 1 - popped]));
+          ++popped;
+        });
+      }
       end == End::kFront ? model.erase(model.begin(), model.begin() + count)
                          : model.erase(model.end() - count, model.end());
   }

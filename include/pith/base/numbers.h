@@ -1,13 +1,13 @@
 #pragma once
 
-#include <fmt/compile.h>
-
 #include <array>
 #include <cstdint>
 #include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "pith/base/bytes.h"
 
 namespace pith {
 
@@ -37,13 +37,37 @@ inline std::optional<int64_t> parse_integer(std::string_view text) {
   return static_cast<int64_t>(negative ? 0 - magnitude : magnitude);
 }
 
-/// Writes at most kMaxIntegerLength characters and returns their end.
+/// The digits of a number below 10^8, a byte each and the highest first. Each step halves every
+/// lane of the word, dividing by multiplication.
+inline uint64_t eight_digits(uint64_t number) {
+  const uint64_t fours = number / 10'000 | (number % 10'000) << 32;
+  const uint64_t hundreds = (fours * 10'486 >> 20) & 0x0000007f0000007f;
+  const uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+  const uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000f;
+  return tens | (twos - tens * 10) << 8;
+}
+
+/// These two need room for kMaxIntegerLength characters, and return the end of the number.
+inline char* write_unsigned(char* to, uint64_t value) {
+  constexpr uint64_t kEightDigits = 100'000'000;
+  const bool is_long = value >= kEightDigits;
+  if (is_long) {
+    to = write_unsigned(to, value / kEightDigits);
+    value %= kEightDigits;
+  }
+  const uint64_t digits = eight_digits(value);
+  const int zeros = is_long ? 0 : std::countr_zero(digits | uint64_t{1} << 56) / 8;
+  store(to, (digits | 0x3030303030303030) >> 8 * zeros);
+  return to + 8 - zeros;
+}
 inline char* write_integer(char* to, int64_t value) {
-  if (static_cast<uint64_t>(value) < 10) {
+  const auto bits = static_cast<uint64_t>(value);
+  if (bits < 10) {
     *to = static_cast<char>('0' + value);
     return to + 1;
   }
-  return fmt::format_to(to, FMT_COMPILE("{}"), value);
+  *to = '-';
+  return value < 0 ? write_unsigned(to + 1, 0 - bits) : write_unsigned(to, bits);
 }
 
 /// Room for the text of one integer.

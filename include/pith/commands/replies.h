@@ -12,8 +12,7 @@
 namespace pith {
 
 inline void reply_element(resp::Writer& reply, Element element) {
-  Digits digits;
-  reply.bulk(element.text(digits));
+  element.is_integer() ? reply.bulk_integer(element.integer()) : reply.bulk(element.word());
 }
 
 /// A sink that replies with each element.

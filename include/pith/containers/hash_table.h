@@ -84,6 +84,23 @@ class HashTable {
     return nullptr;
   }
 
+  /// The first entry that find() would ask about, or null.
+  Ref first_with_tag(uint64_t hash) const {
+    if (size_ == 0) return Ref::kNull;
+    const Home home = home_of(hash);
+    for (uint32_t passed = 0; passed < home.bucket_count; ++passed) {
+      const HashBucket& bucket = home.buckets[(home.index + passed) & (home.bucket_count - 1)];
+      // Whether there is one is hard to predict, so no branch asks that alone.
+      const uint32_t slots = bucket.match(HashBucket::tag_of(hash));
+      const uint64_t found = 0 - uint64_t{(slots + HashBucket::kAllSlots) >> HashBucket::kSlots};
+      if ((bucket.overflow & ~found) != 0) continue;
+      const auto slot =
+          static_cast<size_t>(std::countr_zero(slots | 1U << (HashBucket::kSlots - 1)));
+      return Ref{static_cast<uint64_t>(bucket.refs[slot].get()) & found};
+    }
+    return Ref::kNull;
+  }
+
   /// Where find() starts in a table that is not empty.
   struct Home {
     HashBucket* buckets;

@@ -19,6 +19,9 @@ class Probe {
 
   Probe(const HashTable& table, uint64_t hash) : table_(&table), hash_(hash) {}
 
+  /// Whether there is a lookup.
+  explicit operator bool() const { return table_ != nullptr; }
+
   /// Starts fetching the entries that the lookups will probably find.
   static void fetch_entries(std::span<Probe> probes);
 

@@ -18,7 +18,7 @@
 namespace pith {
 
 /// Reads a deque. An entry is named by its offset in the bytes. The changes work on a `Buffer` as
-/// Listpack describes it.
+/// Listpack describes it, which also has data(), the start of its bytes.
 class PackedDeque {
  public:
   explicit PackedDeque(std::string_view bytes)
@@ -56,18 +56,19 @@ class PackedDeque {
   uint32_t weight() const { return header_.weight; }
 
   /// Replaces the `count` entries from offset `from` up to `to` with `element`, if there is one.
-  /// That must not point into the buffer. `weight` is the sum afterwards.
+  /// That must not point into the buffer. `weight` is the sum afterwards. A deque that is likely
+  /// to fill or to empty keeps room for `expected` bytes.
   template <class Buffer>
   static void replace(Buffer& buffer, size_t from, size_t to, size_t count,
-                      std::optional<Element> element, size_t weight) {
+                      std::optional<Element> element, size_t weight, size_t expected = 0) {
     const PackedDeque before(buffer.bytes());
     const size_t body = element ? Listpack::entry_size(*element) : 0;
     const size_t added = element ? body + trailer_size(body) : 0;
     Header header = before.header_;
     header.count = static_cast<uint16_t>(header.count - count + (element ? 1 : 0));
     header.weight = static_cast<uint32_t>(weight);
-    from = before.make_room(buffer, from, to, added, header);
-    char* const start = buffer.splice(0, 0, 0);
+    from = before.make_room(buffer, from, to, added, expected, header);
+    char* const start = buffer.data();
     store(start, header);
     if (!element) return;
     char* const trailer = Listpack::write_entry(start + from, *element);
@@ -90,7 +91,8 @@ class PackedDeque {
 
   // Turns the bytes from `from` up to `to` into `added` bytes, and returns their offset.
   template <class Buffer>
-  size_t make_room(Buffer& buffer, size_t from, size_t to, size_t added, Header& header) const {
+  size_t make_room(Buffer& buffer, size_t from, size_t to, size_t added, size_t expected,
+                   Header& header) const {
     if (bytes_.empty()) {
       buffer.splice(0, 0, sizeof(Header) + added);
       return sizeof(Header);
@@ -101,8 +103,10 @@ class PackedDeque {
     const bool moves_head = head < tail;
     const size_t gap = (moves_head ? header.front_gap : header.back_gap) + (to - from);
     const size_t other_gap = moves_head ? header.back_gap : header.front_gap;
-    if (added <= gap && gap - added + other_gap <= std::min(used / 2 + 64, kMaxGap)) {
-      char* const start = buffer.splice(0, 0, 0);
+    const size_t spare = expected - std::min(expected, used);
+    if (added <= gap &&
+        gap - added + other_gap <= std::min(std::max(used / 2, spare) + 64, kMaxGap)) {
+      char* const start = buffer.data();
       if (!moves_head) {
         if (tail > 0) std::memmove(start + from + added, start + to, tail);
         header.back_gap = static_cast<uint16_t>(gap - added);
@@ -114,7 +118,7 @@ class PackedDeque {
     }
 
     // All of the new gap goes to the end that is growing.
-    const size_t slack = std::min(used / 8, kMaxGap);
+    const size_t slack = std::min(spare > 0 ? spare : used / 8, kMaxGap);
     const size_t front_gap = moves_head == (added > to - from) ? slack : 0;
     const size_t old_size = bytes_.size();
     const size_t new_size = sizeof(Header) + used + slack;

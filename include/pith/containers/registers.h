@@ -13,7 +13,7 @@ inline constexpr size_t kRegisterCount = 16384;
 inline constexpr size_t kPackedRegisterBytes = kRegisterCount * 6 / 8;
 
 /// A byte for each.
-using Registers = std::array<uint8_t, kRegisterCount>;
+struct alignas(64) Registers : std::array<uint8_t, kRegisterCount> {};
 
 inline uint8_t packed_register(const uint8_t* packed, size_t index) {
   const size_t bit = index * 6;

@@ -182,7 +182,7 @@ class Editing : public EditHandle {
   /// Whether this handle created the key.
   bool is_new() const { return is_new_; }
 
-  T operator*() { return as<T>(); }
+  [[gnu::always_inline]] T operator*() { return as<T>(); }
   [[gnu::always_inline]] ViewPointer<T> operator->() { return {as<T>()}; }
 
  private:

@@ -38,6 +38,17 @@ class Writer {
     buffer_.commit(end_line(copy_bytes(to, bytes)));
   }
 
+  /// An integer as a bulk string.
+  void bulk_integer(int64_t value) {
+    if (static_cast<uint64_t>(value) > 999'999'999) return bulk(Digits().of(value));
+    // Its length is one digit, so the number can be written in its place.
+    char* const head = buffer_.reserve(2 * kMaxHeader);
+    char* const digits = copy_bytes(head, "$0\r\n");
+    char* const end = write_unsigned(digits, static_cast<uint64_t>(value));
+    head[1] = static_cast<char>('0' + (end - digits));
+    buffer_.commit(end_line(end));
+  }
+
   /// A bulk string in pieces, whose sizes must add up to `size`.
   void begin_bulk(size_t size) { header('$', static_cast<int64_t>(size)); }
   void bulk_piece(std::string_view bytes) { buffer_.append(bytes); }
@@ -81,7 +92,7 @@ class Writer {
   }
 
   bool resp3() const { return protocol_ == Protocol::kResp3; }
-  void header(char type, int64_t number) {
+  [[gnu::always_inline]] void header(char type, int64_t number) {
     buffer_.commit(write_header(buffer_.reserve(kMaxHeader), type, number));
   }
   void literal(std::string_view bytes) {

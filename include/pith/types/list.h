@@ -20,7 +20,8 @@ class List {
   static constexpr bool kVanishesWhenEmpty = true;
   static constexpr Value kEmpty = {Encoding::kListListpack, ""};
 
-  List(Record record, TypeContext& context) : record_(record), context_(context) {}
+  List(Record record, TypeContext& context)
+      : record_(record), context_(context), large_(large_in(record)) {}
 
   size_t size() const {
     return large() != nullptr ? large()->size() : PackedDeque(record_.bytes()).size();
@@ -58,7 +59,10 @@ class List {
 
   void set(size_t index, std::string_view item);
 
-  /// Removes `count` items, which must exist, from one end.
+  /// Removes `count` items, which must exist, from one end, after showing each to `sink`.
+  void pop(End end, size_t count, FunctionRef<void(Element)> sink);
+
+  /// The same, without a look at them.
   void drop(End end, size_t count);
 
   /// Removes up to `limit` items that equal `item`, those nearest to one end. Returns how many.
@@ -75,10 +79,11 @@ class List {
     size_t index;
   };
 
-  LargeList* large() const {
-    return record_.encoding() == Encoding::kListLarge ? &Box<LargeList>::open(record_.data())
-                                                      : nullptr;
+  static LargeList* large_in(const Record& record) {
+    return record.encoding() == Encoding::kListLarge ? &Box<LargeList>::open(record.data())
+                                                     : nullptr;
   }
+  LargeList* large() const { return large_; }
   size_t block_count() const { return large() != nullptr ? large()->block_count() : 1; }
   Record block_at(size_t index) const {
     return large() != nullptr ? large()->block(index) : record_;
@@ -89,11 +94,15 @@ class List {
   bool fits_listpack(size_t count, size_t weight, size_t share) const;
   void make_room_for(std::span<const std::string_view> items);
   void make_small_if_it_fits();
+  void make_small();
+  void make_large();
+  size_t expected_block_bytes() const;
   void push_one(End end, Element item);
   void replace(Place place, size_t count, Element item);
 
   Record record_;
   TypeContext& context_;
+  LargeList* large_;
 };
 
 }  // namespace pith
