@@ -27,6 +27,8 @@ pith_module(server pith_commands pith_net)
 
 set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS PITH_VERSION="${PROJECT_VERSION}")
+# xxHash forces inlining that GCC refuses at -Og.
+target_compile_definitions(pith_base PRIVATE $<$<CONFIG:Debug>:XXH_NO_INLINE_HINTS=1>)
 target_include_directories(pith_net SYSTEM PUBLIC ${ASIO_INCLUDE_DIR})
 
 add_executable(pith-server server/main.cpp)

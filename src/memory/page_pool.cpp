@@ -1,6 +1,7 @@
 #include "pith/memory/page_pool.h"
 
 #include <fmt/core.h>
+#include <sanitizer/lsan_interface.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -79,6 +80,9 @@ void PagePool::add_region() {
     out_of_memory(kRegionSize);
   }
   madvise(start, mapped, MADV_NOHUGEPAGE);
+#ifdef __SANITIZE_ADDRESS__
+  __lsan_register_root_region(start, mapped);  // Slots point to the large blocks.
+#endif
   ++region_count_;
   bases_[region_count_] = static_cast<char*>(std::align(kFrameSize, kRegionSize, start, mapped));
   regions_[region_count_] = region;

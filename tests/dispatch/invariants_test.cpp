@@ -63,7 +63,11 @@ Words describe_all(LocalServer& server) {
   const Caller call = [&](const Words& words) { return server.call(words); };
   Words all;
   for_each_key(server, [&](const std::string& key) {
-    all.push_back(key + call({"PEXPIRETIME", key}).text + describe_key(call, key, false));
+    std::string& text =
+        all.emplace_back(key + call({"PEXPIRETIME", key}).text + describe_key(call, key, false));
+    // A Stream's count of refused duplicates is each server's own.
+    if (const size_t at = text.find("iids-duplicates"); at != std::string::npos)
+      text.erase(at, text.find("entries", at) - at);
   });
   return all;
 }
