@@ -1,6 +1,7 @@
 #include "compare/contest.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <thread>
 
@@ -78,7 +79,15 @@ Figures Contest::cost(const Step& step, size_t pipeline) {
   std::optional<Load> load;
   return median(
       3, [&](size_t round) { load.emplace(step.pattern, step.uses, pipeline, round); },
-      [&](Contestant& contestant) { return contestant.cost(*load); });
+      [&](Contestant& contestant) {
+        try {
+          return contestant.cost(*load);
+        } catch (const ErrorReply&) {
+          // Valkey lacks some of Redis's newer commands and options.
+          if (&contestant != contestants_.back().get()) throw;
+          return HUGE_VAL;
+        }
+      });
 }
 
 }  // namespace pith::bench

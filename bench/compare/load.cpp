@@ -22,7 +22,7 @@ struct Progress {
 void take_replies(std::string_view bytes, Progress& progress) {
   if (!progress.partial.empty()) bytes = progress.partial.append(bytes);
   while (const size_t size = testing::reply_size(bytes)) {
-    if (bytes[0] == '-') throw std::runtime_error(std::string(bytes.substr(0, size)));
+    if (bytes[0] == '-') throw ErrorReply(std::string(bytes.substr(0, size)));
     bytes.remove_prefix(size);
     --progress.missing;
   }

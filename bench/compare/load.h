@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,8 +26,13 @@ struct Load {
   size_t requests = 0;
 };
 
+class ErrorReply : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 /// Sends all of a load. Each connection sends its next batch when it has the replies to the last.
-/// Throws if a reply is an error.
+/// Throws an ErrorReply if a reply is one.
 void drive(const Load& load, std::vector<testing::Connection>& connections);
 
 }  // namespace pith::bench

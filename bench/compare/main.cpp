@@ -25,6 +25,7 @@ bool has(std::string_view name, std::string_view filter) {
 }
 
 std::string three_digits(double value) {
+  if (std::isinf(value)) return "lacks it";
   return value >= 100 ? fmt::format("{:.0f}", value) : fmt::format("{:#.3g}", value);
 }
 

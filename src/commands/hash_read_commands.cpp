@@ -100,6 +100,7 @@ constexpr Command kHvals =
 void hrandfield(Call& call) {
   const auto open = [&] {
     const Hash hash = read_hash(call);
+    // NOLINTNEXTLINE(readability-container-size-empty): empty() counts expired fields too.
     return hash.size() > 0 ? std::optional(hash) : std::nullopt;
   };
   reply_random_pairs(call, "withvalues", open,

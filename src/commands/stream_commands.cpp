@@ -78,7 +78,10 @@ struct Deletion {
   explicit Deletion(Arguments words) {
     std::optional<References> given;
     for (Options options(words); !options.done();) {
-      if (!given && (given = take_references(options))) continue;
+      if (!given) {
+        given = take_references(options);
+        if (given) continue;
+      }
       if (!options.take("ids", 1)) fail_syntax();
       const auto count = static_cast<size_t>(
           to_integer_in(options.next(), 1, kMaxInt64, "Number of IDs must be a positive integer"));

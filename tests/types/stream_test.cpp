@@ -147,8 +147,8 @@ void expect_pending(const ConsumerGroup& group, std::vector<Pending> model) {
                        entry.deliveries);
     return true;
   };
-  std::ranges::stable_sort(model, {}, [](const Pending& entry) {
-    return std::pair(std::get<2>(entry), !std::get<1>(entry).empty());
+  std::ranges::sort(model, {}, [](const Pending& entry) {
+    return std::tuple(std::get<2>(entry), !std::get<1>(entry).empty(), std::get<0>(entry));
   });
   group.visit_by_age(
       [&](const ConsumerGroup::Delivery& last) { return note(*group.find(last.id)); });
@@ -160,7 +160,9 @@ void expect_pending(const ConsumerGroup& group, std::vector<Pending> model) {
 
   EXPECT_EQ(group.released_count(),
             std::erase_if(model, [](const Pending& entry) { return std::get<1>(entry).empty(); }));
-  std::ranges::stable_sort(model, {}, [](const Pending& entry) { return std::get<1>(entry); });
+  std::ranges::sort(model, {}, [](const Pending& entry) {
+    return std::pair(std::get<1>(entry), std::get<0>(entry));
+  });
   group.consumers().for_each([&](Consumer consumer) { group.visit({}, consumer, note); });
   EXPECT_EQ(found, model);
 }
