@@ -46,6 +46,29 @@ PITH_KERNEL void fold(uint8_t* out, std::span<const uint8_t* const> inputs, size
   fold_words<kOperation, uint8_t, 1>(out, inputs, done, size);
 }
 
+template <class Word>
+PITH_KERNEL size_t tally_words(uint8_t* once, uint8_t* seen, const uint8_t* bits, size_t at,
+                               size_t size) {
+  for (; at + sizeof(Word) <= size; at += sizeof(Word)) {
+    Word alone;
+    Word any;
+    Word added;
+    std::memcpy(&alone, once + at, sizeof(Word));
+    std::memcpy(&any, seen + at, sizeof(Word));
+    std::memcpy(&added, bits + at, sizeof(Word));
+    alone = static_cast<Word>((alone & ~added) | (added & ~any));
+    any |= added;
+    std::memcpy(once + at, &alone, sizeof(Word));
+    std::memcpy(seen + at, &any, sizeof(Word));
+  }
+  return at;
+}
+
+template <class Vector>
+PITH_KERNEL void tally(uint8_t* once, uint8_t* seen, const uint8_t* bits, size_t size) {
+  tally_words<uint8_t>(once, seen, bits, tally_words<Vector>(once, seen, bits, 0, size), size);
+}
+
 PITH_KERNEL uint32_t count_word(const uint8_t* bits) {
   return static_cast<uint32_t>(__builtin_popcountll(load<uint64_t>(bits)));
 }
@@ -57,9 +80,44 @@ PITH_KERNEL uint32_t count_line(const uint8_t* bits) {
   return total;
 }
 
+// Adds two vectors to `sum`, each bit by itself, and leaves the carries in `a`.
+template <class Vector>
+PITH_KERNEL void add_bits(Vector& sum, Vector& a, const Vector& b) {
+  const Vector differs = sum ^ a;
+  a = (sum & a) | (differs & b);
+  sum = differs ^ b;
+}
+
+template <class Vector>
+PITH_KERNEL uint64_t count_vector(const Vector& vector) {
+  uint64_t total = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < sizeof vector / 8; ++i)
+    total += static_cast<uint64_t>(__builtin_popcountll(vector[i]));
+  return total;
+}
+
+// Eight vectors at a time are added up bit by bit, so that only their carries need counting.
+template <class Vector>
 PITH_KERNEL uint64_t count(const uint8_t* bits, size_t size) {
   uint64_t total = 0;
   size_t at = 0;
+  Vector ones{};
+  Vector twos{};
+  Vector fours{};
+  for (; at + 8 * sizeof(Vector) <= size; at += 8 * sizeof(Vector)) {
+    std::array<Vector, 8> in;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < in.size(); ++i)
+      std::memcpy(&in[i], bits + at + i * sizeof(Vector), sizeof(Vector));
+#pragma GCC unroll 4
+    for (size_t i = 0; i < in.size(); i += 2) add_bits(ones, in[i], in[i + 1]);
+    add_bits(twos, in[0], in[2]);
+    add_bits(twos, in[4], in[6]);
+    add_bits(fours, in[0], in[4]);
+    total += 8 * count_vector(in[0]);
+  }
+  if (at > 0) total += count_vector(ones) + 2 * count_vector(twos) + 4 * count_vector(fours);
   for (; at + kCacheLine <= size; at += kCacheLine) total += count_line(bits + at);
   for (; at + 8 <= size; at += 8) total += count_word(bits + at);
   for (; at < size; ++at) total += static_cast<uint64_t>(__builtin_popcount(bits[at]));
@@ -109,7 +167,8 @@ constexpr BitKernels kPortable = {
     fold<Operation::kOr, Vector16>,
     fold<Operation::kXor, Vector16>,
     fold<Operation::kAndNot, Vector16>,
-    count,
+    tally<Vector16>,
+    count<Vector16>,
     list,
     select,
 };
@@ -121,7 +180,8 @@ constexpr BitKernels kVector = {
     vector_build<fold<Operation::kOr, Vector32>>,
     vector_build<fold<Operation::kXor, Vector32>>,
     vector_build<fold<Operation::kAndNot, Vector32>>,
-    vector_build<count>,
+    vector_build<tally<Vector32>>,
+    vector_build<count<Vector32>>,
     vector_build<list>,
     vector_build<select>,
 };

@@ -123,19 +123,10 @@ void WindowCombiner::fold(BitKernels::Fold kernel, std::span<const WindowView> v
 }
 
 void WindowCombiner::write_exactly_one(std::span<uint8_t> out) {
-  // `out` has the values seen exactly once so far, and others_ those seen at all.
-  uint8_t* const once = out.data();
-  uint8_t* const seen = others_.data();
-  const size_t size = out.size();
-  std::fill_n(once, size, 0);
-  std::fill_n(seen, size, 0);
-  for (const WindowView& view : views_) {
-    const uint8_t* const bits = as_bits(view, size);
-    // A new value enters `once`; any other of this input leaves it.
-    kernels_.fold_and_not(once, {{once, bits}}, size);
-    kernels_.fold_xor(once, {{once, seen}}, size);
-    kernels_.fold_or(seen, {{seen, bits}}, size);
-    kernels_.fold_xor(once, {{once, seen}}, size);
+  views_[0].write_bits(0, out);
+  std::copy(out.begin(), out.end(), others_.begin());
+  for (const WindowView& view : std::span(views_).subspan(1)) {
+    kernels_.tally(out.data(), others_.data(), as_bits(view, out.size()), out.size());
   }
 }
 

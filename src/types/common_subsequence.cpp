@@ -9,16 +9,21 @@ namespace {
 // The table of subsequence lengths, 64 columns to a word. Row i is for the first i + 1 bytes of
 // `first`, and has a zero at bit j if byte j of `second` makes the subsequence longer.
 std::vector<uint64_t> length_steps(std::string_view first, std::string_view second, size_t words) {
-  std::array<std::vector<uint64_t>, 256> places;
-  for (const char c : first) places[static_cast<uint8_t>(c)].resize(words);
-  for (size_t j = 0; j < second.size(); ++j) {
-    std::vector<uint64_t>& mask = places[static_cast<uint8_t>(second[j])];
-    if (!mask.empty()) mask[j / 64] |= uint64_t{1} << j % 64;
+  // A row of places in `second` for each distinct byte of `first`, after one for all other bytes.
+  std::array<uint16_t, 256> row_of{};
+  uint16_t distinct = 0;
+  for (const char c : first) {
+    if (row_of[static_cast<uint8_t>(c)] == 0) row_of[static_cast<uint8_t>(c)] = ++distinct;
   }
+  std::vector<uint64_t> places((distinct + size_t{1}) * words);
+  const auto mask_of = [&](char c) {
+    return places.data() + row_of[static_cast<uint8_t>(c)] * words;
+  };
+  for (size_t j = 0; j < second.size(); ++j) mask_of(second[j])[j / 64] |= uint64_t{1} << j % 64;
 
   std::vector<uint64_t> rows(first.size() * words);
   for (size_t i = 0; i < first.size(); ++i) {
-    const std::vector<uint64_t>& mask = places[static_cast<uint8_t>(first[i])];
+    const uint64_t* const mask = mask_of(first[i]);
     uint64_t carry = 0;
     for (size_t w = 0; w < words; ++w) {
       const uint64_t above = i == 0 ? ~uint64_t{0} : rows[(i - 1) * words + w];

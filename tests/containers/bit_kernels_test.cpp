@@ -32,7 +32,7 @@ class Kernels : public ::testing::TestWithParam<bool> {
 };
 
 TEST_P(Kernels, FoldAndCountAnySize) {
-  for (size_t size = 0; size < 300; ++size) {
+  for (size_t size = 0; size < 1100; size += size < 300 ? 1 : 37) {
     const Bytes a = random_bits(size, random_);
     const Bytes b = random_bits(size, random_);
     const Bytes c = random_bits(size, random_);
@@ -45,6 +45,12 @@ TEST_P(Kernels, FoldAndCountAnySize) {
     expect(kernels_.fold_or, [](int x, int y) { return x | y; });
     expect(kernels_.fold_xor, [](int x, int y) { return x ^ y; });
     expect(kernels_.fold_and_not, [](int x, int y) { return x & ~y; });
+    Bytes once = a;
+    Bytes seen = a;
+    for (const Bytes* input : {&b, &c})
+      kernels_.tally(once.data(), seen.data(), input->data(), size);
+    for (size_t i = 0; i < size; ++i)
+      ASSERT_EQ(once[i], (a[i] ^ b[i] ^ c[i]) & ~(a[i] & b[i] & c[i]));
     ASSERT_EQ(kernels_.count(a.data(), size), indexes_of(a).size());
   }
 }

@@ -147,9 +147,12 @@ void expect_pending(const ConsumerGroup& group, std::vector<Pending> model) {
                        entry.deliveries);
     return true;
   };
-  std::ranges::sort(model, {}, [](const Pending& entry) {
-    return std::tuple(std::get<2>(entry), !std::get<1>(entry).empty(), std::get<0>(entry));
-  });
+  // Entries of one age stay in that order.
+  std::multimap<std::pair<UnixMillis, bool>, Pending> by_age;
+  for (const Pending& entry : model)
+    by_age.emplace(std::pair(std::get<2>(entry), !std::get<1>(entry).empty()), entry);
+  model.clear();
+  for (const auto& [age, entry] : by_age) model.push_back(entry);
   group.visit_by_age(
       [&](const ConsumerGroup::Delivery& last) { return note(*group.find(last.id)); });
   EXPECT_EQ(std::exchange(found, {}), model);

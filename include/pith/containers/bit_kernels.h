@@ -28,6 +28,9 @@ struct BitKernels {
   Fold fold_xor;
   Fold fold_and_not;
 
+  /// Takes one more input into `seen`, the bits of any input, and `once`, those of exactly one.
+  void (*tally)(uint8_t* once, uint8_t* seen, const uint8_t* bits, size_t size);
+
   /// How many bits are set.
   uint64_t (*count)(const uint8_t* bits, size_t size);
 

@@ -29,7 +29,7 @@ class Intset {
   size_t lower_bound(int64_t value) const {
     size_t first = 0;
     for (size_t length = size_; length > 0; length /= 2) {
-      first += at(first + length / 2) < value ? length - length / 2 : 0;
+      first += (length - length / 2) & (0 - static_cast<size_t>(at(first + length / 2) < value));
     }
     return first;
   }
