@@ -25,22 +25,10 @@ HyperLogLog open(const Call& call, const Handle& key) {
   return {string, call.settings()};
 }
 
-// Merges all keys of the command, and returns whether one of them is dense.
-bool merge_all(const Call& call, Registers& registers) {
-  std::vector<Reading<String>> keys;
-  keys.reserve(call.size());
+void add_all_keys(const Call& call, RegisterUnion& all) {
   call.for_each_key(call.keys_from(1), [&](const Key& name, size_t) {
-    if (const auto key = call.read<String>(name)) {
-      const HyperLogLog input = open(call, keys.emplace_back(key));
-      if (!input.is_dense()) for_each_run(input.body(), [](size_t, RegisterRun) {});
-    }
+    if (const auto key = call.read<String>(name)) all.add(open(call, key));
   });
-  std::vector<HyperLogLog> inputs;
-  inputs.reserve(keys.size());
-  for (const Handle& key : keys) inputs.emplace_back(key.as<String>(), call.settings());
-  HyperLogLog::merge(inputs, registers);
-  return std::any_of(inputs.begin(), inputs.end(),
-                     [](const auto& input) { return input.is_dense(); });
 }
 
 void pfadd(Call& call) {
@@ -70,9 +58,9 @@ constexpr Command kPfadd = {
 
 void pfcount(Call& call) {
   if (call.size() > 2) {
-    Registers registers;
-    merge_all(call, registers);
-    return call.reply.count(HyperLogLog::estimate(registers));
+    RegisterUnion all;
+    add_all_keys(call, all);
+    return call.reply.count(HyperLogLog::estimate(all.registers()));
   }
   auto key = call.edit<String>(call.key(), true);
   if (!key) return call.reply.integer(0);
@@ -93,11 +81,11 @@ constexpr Command kPfcount = {
     .complexity = "O(keys)"};
 
 void pfmerge(Call& call) {
-  Registers registers;
-  const bool as_dense = merge_all(call, registers);
+  RegisterUnion all;
+  add_all_keys(call, all);
   auto key = call.edit<String>(call.key());
   if (!key) key.store(HyperLogLog::kEmpty, kNoDeadline);
-  open(call, key).raise_to(registers, as_dense);
+  open(call, key).raise_to(all.registers(), all.has_dense_input());
   key.changed(Event::kPfadd);
   call.reply.ok();
 }

@@ -114,19 +114,29 @@ PITH_KERNEL RegisterSums sum(const Registers& registers) {
   return sums;
 }
 
-constexpr RegisterKernels kPortable = {merge, sum};
-constexpr RegisterKernels kVector = {vector_build<merge>, vector_build<sum>};
-
-}  // namespace
-
-void pack_registers(const Registers& registers, uint8_t* packed) {
-  for (size_t first = 0; first < kRegisterCount; first += 4, packed += 3) {
-    const auto bytes = load<uint32_t>(&registers[first]);
-    const uint32_t four =
-        (bytes & 0x3f) | (bytes >> 2 & 0xfc0) | (bytes >> 4 & 0x3f000) | (bytes >> 6 & 0xfc0000);
-    std::memcpy(packed, &four, 3);
+PITH_KERNEL void pack(const Registers& registers, uint8_t* packed) {
+  constexpr size_t kPackedLanes = kLanes / 4 * 3;
+  for (size_t first = 0; first < kRegisterCount; first += kLanes, packed += kPackedLanes) {
+    HalfWords fours;
+    std::memcpy(&fours, &registers[first], kLanes);
+    const auto bytes = reinterpret_cast<Bytes>((fours & 0x3f) | (fours >> 2 & 0xfc0) |
+                                               (fours >> 4 & 0x3f000) | (fours >> 6 & 0xfc0000));
+    const Bytes close =
+        __builtin_shufflevector(bytes, bytes, 0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 16, 17, 18,
+                                20, 21, 22, 24, 25, 26, 28, 29, 30, 31, 31, 31, 31, 31, 31, 31, 31);
+    // A whole vector is the quicker store, and the next one overwrites its end.
+    if (first + kLanes < kRegisterCount) {
+      std::memcpy(packed, &close, kLanes);
+    } else {
+      std::memcpy(packed, &close, kPackedLanes);
+    }
   }
 }
+
+constexpr RegisterKernels kPortable = {merge, sum, pack};
+constexpr RegisterKernels kVector = {vector_build<merge>, vector_build<sum>, vector_build<pack>};
+
+}  // namespace
 
 const RegisterKernels& portable_register_kernels() { return kPortable; }
 

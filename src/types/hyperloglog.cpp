@@ -90,21 +90,13 @@ void HyperLogLog::prefetch_for(const String& string, std::string_view element) {
   prefetch(plain.data() + kHeaderSize + hash_of(element) % kRegisterCount * 6 / 8);
 }
 
-void HyperLogLog::merge(std::span<const HyperLogLog> inputs, Registers& registers) {
-  registers.fill(0);
-  std::vector<const uint8_t*> dense;
-  for (const HyperLogLog& input : inputs) {
-    if (input.is_dense()) {
-      dense.push_back(input.body().data());
-      continue;
-    }
-    for_each_run(input.body(), [&](size_t first, RegisterRun run) {
-      if (run.value == 0) return;
-      for (uint8_t& value : std::span(registers).subspan(first, run.length))
-        value = std::max(value, run.value);
-    });
-  }
-  if (!dense.empty()) register_kernels().merge(registers, dense);
+void RegisterUnion::add(const HyperLogLog& input) {
+  input.is_dense() ? dense_.push_back(input.body().data()) : merge_runs(input.body(), registers_);
+}
+
+const Registers& RegisterUnion::registers() {
+  if (has_dense_input()) register_kernels().merge(registers_, dense_);
+  return registers_;
 }
 
 HyperLogLog::HyperLogLog(const String& string, const Settings& settings)
@@ -117,11 +109,11 @@ HyperLogLog::HyperLogLog(const String& string, const Settings& settings)
 
 void HyperLogLog::make_dense() {
   if (is_dense()) return;
-  Registers registers;
-  merge({this, 1}, registers);
+  Registers registers{};
+  merge_runs(body(), registers);
   const auto dense = string_.splice(kHeaderSize, body().size(), kPackedRegisterBytes);
   dense[kEncodingAt] = 0;
-  pack_registers(registers, &dense[kHeaderSize]);
+  register_kernels().pack(registers, &dense[kHeaderSize]);
 }
 
 bool HyperLogLog::raise(size_t index, uint8_t value) {
@@ -159,16 +151,16 @@ void HyperLogLog::raise_to(const Registers& registers, bool as_dense) {
   for (size_t index = 0; index < kRegisterCount && !is_dense(); ++index) {
     if (registers[index] != 0) raise(index, registers[index]);
   }
-  if (is_dense()) pack_registers(registers, &string_.edit_bytes()[kHeaderSize]);
+  if (is_dense()) register_kernels().pack(registers, &string_.edit_bytes()[kHeaderSize]);
   mark_stale();
 }
 
 uint64_t HyperLogLog::count() {
   constexpr size_t kCountAt = 8;
   if (is_count_stale()) {
-    Registers registers;
-    merge({this, 1}, registers);
-    store(&string_.edit_bytes()[kCountAt], estimate(registers));
+    RegisterUnion all;
+    all.add(*this);
+    store(&string_.edit_bytes()[kCountAt], estimate(all.registers()));
   }
   return load<uint64_t>(&bytes()[kCountAt]);
 }

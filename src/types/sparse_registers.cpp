@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "pith/base/bytes.h"
-#include "pith/containers/registers.h"
 
 namespace pith {
 namespace {
@@ -14,13 +13,30 @@ constexpr size_t kMaxValueRun = 4;
 bool is_value(uint8_t byte) { return byte >= 0x80; }
 bool is_long_zeros(uint8_t byte) { return byte >> 6 == 1; }
 
-RegisterRun run_at(std::span<const uint8_t> runs, size_t offset) {
+// The kinds of run come in no order, so masks choose between them where branches would miss.
+[[gnu::always_inline]] inline RegisterRun run_at(std::span<const uint8_t> runs, size_t offset) {
   if (offset >= runs.size()) throw CorruptRegisters();
-  const uint8_t byte = runs[offset];
-  if (is_value(byte)) return {static_cast<uint8_t>((byte >> 2 & 31) + 1), (byte & 3U) + 1, 1};
-  if (!is_long_zeros(byte)) return {0, byte + 1U, 1};
-  if (offset + 1 == runs.size()) throw CorruptRegisters();
-  return {0, ((byte & 63U) << 8 | runs[offset + 1]) + 1, 2};
+  const unsigned byte = runs[offset];
+  const unsigned if_value = 0 - (byte >> 7);
+  const unsigned is_long = byte >> 6 & ~if_value;
+  if (offset + is_long == runs.size()) throw CorruptRegisters();
+  const unsigned last =
+      (byte & (63 ^ (60 & if_value))) << 8 * is_long | (runs[offset + is_long] & (0 - is_long));
+  return {static_cast<uint8_t>(((byte >> 2 & 31) + 1) & if_value), last + size_t{1},
+          is_long + size_t{1}};
+}
+
+template <class Visit>
+void walk(std::span<const uint8_t> runs, Visit visit) {
+  size_t first = 0;
+  for (size_t offset = 0; offset < runs.size();) {
+    const RegisterRun run = run_at(runs, offset);
+    if (first + run.length > kRegisterCount) throw CorruptRegisters();
+    visit(first, run);
+    first += run.length;
+    offset += run.bytes;
+  }
+  if (first != kRegisterCount) throw CorruptRegisters();
 }
 
 void add_run(RunPatch& patch, uint8_t value, size_t length) {
@@ -60,15 +76,15 @@ void join_values(RunPatch& patch) {
 }  // namespace
 
 void for_each_run(std::span<const uint8_t> runs, FunctionRef<void(size_t, RegisterRun)> visit) {
-  size_t first = 0;
-  for (size_t offset = 0; offset < runs.size();) {
-    const RegisterRun run = run_at(runs, offset);
-    if (first + run.length > kRegisterCount) throw CorruptRegisters();
-    visit(first, run);
-    first += run.length;
-    offset += run.bytes;
-  }
-  if (first != kRegisterCount) throw CorruptRegisters();
+  walk(runs, visit);
+}
+
+void merge_runs(std::span<const uint8_t> runs, Registers& registers) {
+  walk(runs, [&](size_t first, RegisterRun run) {
+    // Zeros change nothing, so one of them is as good as all.
+    const size_t last = first + ((run.length - 1) & (0 - ((run.value + size_t{255}) >> 8)));
+    for (size_t i = first; i <= last; ++i) registers[i] = std::max(registers[i], run.value);
+  });
 }
 
 RunPatch raise_register(std::span<const uint8_t> runs, size_t index, uint8_t value) {

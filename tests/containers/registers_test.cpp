@@ -19,8 +19,12 @@ TEST(Registers, BothBuildsMergeAndSumAsAModelDoes) {
       highest[i] = std::max(highest[i], values[i]);
       set_packed_register(one_by_one.data(), i, values[i]);
     }
-    pack_registers(values, packed.emplace_back(kPackedRegisterBytes).data());
-    ASSERT_EQ(packed.back(), one_by_one);
+    packed.emplace_back();
+    for (const RegisterKernels* kernels : {&portable_register_kernels(), &register_kernels()}) {
+      packed.back().assign(kPackedRegisterBytes, 0);
+      kernels->pack(values, packed.back().data());
+      ASSERT_EQ(packed.back(), one_by_one);
+    }
   }
   uint64_t sum = 0;
   for (const uint8_t value : highest) sum += uint64_t{1} << (RegisterSums::kScaleBits - value);

@@ -28,9 +28,6 @@ inline void set_packed_register(uint8_t* packed, size_t index, uint8_t value) {
   packed[(bit + 5) / 8] ^= static_cast<uint8_t>(flips >> 8);
 }
 
-/// Writes kPackedRegisterBytes.
-void pack_registers(const Registers& registers, uint8_t* packed);
-
 struct RegisterSums {
   static constexpr unsigned kScaleBits = 39;
 
@@ -46,6 +43,9 @@ struct RegisterKernels {
   void (*merge)(Registers& registers, std::span<const uint8_t* const> inputs);
 
   RegisterSums (*sum)(const Registers& registers);
+
+  /// Writes kPackedRegisterBytes.
+  void (*pack)(const Registers& registers, uint8_t* packed);
 };
 
 /// The build that runs on any processor, and the fastest that runs on this one.

@@ -33,9 +33,6 @@ class HyperLogLog {
   /// Starts fetching what add() will read of a String, which may be any.
   static void prefetch_for(const String& string, std::string_view element);
 
-  /// The highest of each register among `inputs`.
-  static void merge(std::span<const HyperLogLog> inputs, Registers& registers);
-
   /// `string` must be one.
   HyperLogLog(const String& string, const Settings& settings);
 
@@ -66,6 +63,20 @@ class HyperLogLog {
 
   String string_;
   size_t max_sparse_size_;
+};
+
+/// The highest of each register among HyperLogLogs, which must not change until registers().
+class RegisterUnion {
+ public:
+  /// Throws CorruptRegisters.
+  void add(const HyperLogLog& input);
+
+  bool has_dense_input() const { return !dense_.empty(); }
+  const Registers& registers();
+
+ private:
+  Registers registers_{};
+  std::vector<const uint8_t*> dense_;  // They are merged in one pass at the end.
 };
 
 }  // namespace pith

@@ -14,6 +14,7 @@
 #include <span>
 
 #include "pith/base/function_ref.h"
+#include "pith/containers/registers.h"
 
 namespace pith {
 
@@ -31,6 +32,9 @@ inline constexpr uint8_t kMaxSparseRegister = 32;
 
 /// Calls `visit` with the first index of each run, and the run. Throws CorruptRegisters.
 void for_each_run(std::span<const uint8_t> runs, FunctionRef<void(size_t, RegisterRun)> visit);
+
+/// Raises `registers` to those of the runs. Throws CorruptRegisters.
+void merge_runs(std::span<const uint8_t> runs, Registers& registers);
 
 /// Bytes to put in the place of others.
 struct RunPatch {
