@@ -36,19 +36,10 @@ template <End kEnd>
   has_count ? pop_array(call, list, kEnd, count) : pop_items(call, list, kEnd, 1);
 }
 
-constexpr Command popping(std::string_view name, void (*run)(Call&), std::string_view summary) {
-  return {.name = name,
-          .run = run,
-          .arity = -2,
-          .flags = kWrite | kFast,
-          .keys = {key_at(1, kRW | kAccess | kDelete)},
-          .syntax = "key [count:int]",
-          .summary = summary,
-          .since = "1.0.0",
-          .complexity = "O(count)"};
-}
-constexpr Command kLpop = popping("lpop", pop<End::kFront>, "Takes items off the front of a List.");
-constexpr Command kRpop = popping("rpop", pop<End::kBack>, "Takes items off the back of a List.");
+constexpr Command kLpop = pop_command("lpop", pop<End::kFront>,
+                                      "Takes items off the front of a List.", "1.0.0", "O(count)");
+constexpr Command kRpop = pop_command("rpop", pop<End::kBack>,
+                                      "Takes items off the back of a List.", "1.0.0", "O(count)");
 
 template <End kEnd>
 void blocking_pop(Call& call) {

@@ -30,21 +30,12 @@ void zpop(Call& call) {
   if (count > 0) pop(set, kLowest, count, replier);
 }
 
-constexpr Command popping(std::string_view name, void (*run)(Call&), std::string_view summary) {
-  return {.name = name,
-          .run = run,
-          .arity = -2,
-          .flags = kWrite | kFast,
-          .keys = {key_at(1, kRW | kAccess | kDelete)},
-          .syntax = "key [count:int]",
-          .summary = summary,
-          .since = "5.0.0",
-          .complexity = "O(log size + count)"};
-}
 constexpr Command kZpopmin =
-    popping("zpopmin", zpop<true>, "Removes and returns the members with the lowest scores.");
+    pop_command("zpopmin", zpop<true>, "Removes and returns the members with the lowest scores.",
+                "5.0.0", "O(log size + count)");
 constexpr Command kZpopmax =
-    popping("zpopmax", zpop<false>, "Removes and returns the members with the highest scores.");
+    pop_command("zpopmax", zpop<false>, "Removes and returns the members with the highest scores.",
+                "5.0.0", "O(log size + count)");
 
 template <bool kLowest>
 void bzpop(Call& call) {

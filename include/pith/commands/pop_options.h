@@ -39,6 +39,20 @@ void pop_or_wait(Call& call, KeyRange keys, UnixMillis deadline, Pop pop) {
   call.wait_for({call.arguments.subspan(keys.first, keys.count), T::kType, deadline});
 }
 
+/// Declares `name key [count]`.
+constexpr Command pop_command(std::string_view name, void (*run)(Call&), std::string_view summary,
+                              std::string_view since, std::string_view complexity) {
+  return {.name = name,
+          .run = run,
+          .arity = -2,
+          .flags = kWrite | kFast,
+          .keys = {key_at(1, kRW | kAccess | kDelete)},
+          .syntax = "key [count:int]",
+          .summary = summary,
+          .since = since,
+          .complexity = complexity};
+}
+
 /// Declares `name key... timeout`.
 constexpr Command blocking_pop_command(std::string_view name, void (*run)(Call&), uint32_t flags,
                                        std::string_view summary, std::string_view since,
